@@ -1,0 +1,23 @@
+//! Decides whether an agent may act, reads shell commands for their writes, and signs approvals.
+//!
+//! ```
+//! use phaselock_gate::{Action, Cover, Facts, Phase, Route, Target, decide};
+//!
+//! let mut target = Target::new("src/cart.py", Route::Tool);
+//! let mut facts = Facts::default();
+//! assert_eq!(decide(Action::Write(&target), &facts).unwrap_err().rule, "no-plan");
+//!
+//! facts.phase = Phase::Open("cart".into());
+//! target.slice = Cover::Named;
+//! assert!(decide(Action::Write(&target), &facts).is_ok());
+//! ```
+
+mod approval;
+mod class;
+mod decide;
+pub mod path;
+pub mod shell;
+
+pub use approval::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
+pub use class::{Class, HOOK_SETTINGS, classify};
+pub use decide::{Action, Cover, Denial, Facts, Hold, Phase, Route, Target, decide, list};

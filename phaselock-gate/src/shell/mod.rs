@@ -1,0 +1,154 @@
+//! Reads a Bash command for what it writes, without running it.
+//!
+//! What cannot be told is reported as opaque, never as harmless.
+//!
+//! ```
+//! use phaselock_gate::shell::Shell;
+//!
+//! let shell = Shell::new(std::path::Path::new("/shop"));
+//! assert!(shell.analyse("grep -n '>' app.py >&2")?.only_reads());
+//! assert!(shell.analyse("cd src && sed -i s/a/b/ app.py")?.writes[0].path.ends_with("src/app.py"));
+//! assert!(shell.analyse("python3 fix.py")?.opaque);
+//! # Ok::<(), phaselock_gate::shell::OverLimit>(())
+//! ```
+
+mod arguments;
+mod files;
+mod git;
+mod packages;
+mod patch;
+mod programs;
+mod scripts;
+mod walk;
+mod words;
+mod wrappers;
+
+use std::path::{Path, PathBuf};
+
+pub use patch::{PatchedFile, agent_patch};
+
+/// The longest command that is analysed, in bytes.
+pub const LONGEST_COMMAND: usize = 1 << 20;
+/// The deepest nesting of substitutions, groups and wrappers that is analysed.
+pub const DEEPEST_NESTING: usize = 32;
+
+/// A command is past one of the stated limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OverLimit {
+    /// See [`LONGEST_COMMAND`].
+    #[error("the command is over the length limit of 1 MiB")]
+    Length,
+    /// See [`DEEPEST_NESTING`].
+    #[error("the command is over the nesting limit of {DEEPEST_NESTING} levels")]
+    Nesting,
+}
+
+/// What happens to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Effect {
+    /// The file is created or changed.
+    Edit,
+    /// The file is removed.
+    Remove,
+    /// The folder is removed. Its files that git does not ignore are listed too.
+    RemoveFolder,
+}
+
+/// A write that shows in the command.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Write {
+    /// Absolute, with links resolved.
+    pub path: PathBuf,
+    /// What happens to it.
+    pub effect: Effect,
+}
+
+/// What a command does, as far as its text and the files around it tell.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Analysis {
+    /// Its visible writes.
+    pub writes: Vec<Write>,
+    /// It may also write what cannot be told.
+    pub opaque: bool,
+    /// It writes something, if only scratch files or git's own records.
+    pub has_effects: bool,
+    /// It commits or pushes.
+    pub publishes: bool,
+    /// It has git switch, stash, pull, merge or rebase.
+    pub moves_tree: bool,
+    /// The revisions that it switches to.
+    pub switches_to: Vec<String>,
+    /// It stashes untracked files.
+    pub stashes_untracked: bool,
+    /// It names [`Shell::secret`].
+    pub reads_secret: bool,
+    /// The arguments of each `phaselock` command in it.
+    pub phaselock: Vec<Vec<String>>,
+    /// The folders that it enters.
+    pub folders: Vec<PathBuf>,
+    /// The names of files that its package tools usually write, such as `composer.lock`.
+    pub usual_outputs: Vec<&'static str>,
+}
+
+impl Analysis {
+    /// Whether every part is a known reader.
+    pub fn only_reads(&self) -> bool {
+        !self.opaque && !self.has_effects
+    }
+}
+
+/// Runs a read-only git command in a folder, and gives its output if it succeeded.
+pub type Git<'a> = &'a (dyn Fn(&Path, &[&str]) -> Option<String> + Sync);
+
+/// Where a command would run.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Shell<'a> {
+    /// The working folder; absolute.
+    pub cwd: &'a Path,
+    /// Variables whose values are known, such as `HOME`.
+    pub variables: Vec<(String, String)>,
+    /// A folder that must not be read.
+    pub secret: Option<&'a Path>,
+    /// Tells which files a pathspec or a folder holds. Without it, those commands are opaque.
+    pub git: Git<'a>,
+}
+
+impl<'a> Shell<'a> {
+    /// A shell that knows only its folder.
+    pub fn new(cwd: &'a Path) -> Self {
+        Self { cwd, variables: Vec::new(), secret: None, git: &|_, _| None }
+    }
+
+    /// Analyses one command line or script.
+    pub fn analyse(&self, command: &str) -> Result<Analysis, OverLimit> {
+        // The parser recurses, so a long command gets a stack to match.
+        const SHORT: usize = 400;
+        const STACK_FOR_A_BYTE: usize = 1024;
+        if command.len() > LONGEST_COMMAND {
+            return Err(OverLimit::Length);
+        } else if command.len() <= SHORT {
+            return walk::analyse(self, command);
+        }
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size((8 << 20) + command.len() * STACK_FOR_A_BYTE);
+            let thread = thread.spawn_scoped(scope, || walk::analyse(self, command));
+            thread.map_err(|_| OverLimit::Length)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}
+
+/// Stands in a word for text that only running the command would tell.
+const UNKNOWN: &str = "\0";
+
+fn is_known(word: &str) -> bool {
+    !word.contains('\0')
+}
+
+fn among(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}

@@ -1,0 +1,149 @@
+//! What each program does, by its name.
+
+use super::{
+    Effect, UNKNOWN, among,
+    arguments::Arguments,
+    is_known, packages,
+    walk::{SCRATCH, Walker},
+};
+
+/// They open no file that they are given.
+const INERT: &str = ": true false echo test [ ls stat du df pwd basename dirname realpath readlink which type \
+    whereis whoami id groups uname date sleep seq expr printenv nproc uptime free ps pgrep tty yes exit \
+    return break continue shift wait set umask ulimit";
+/// They read files, and no option makes them write or run anything.
+const READERS: &str = "cat tac head tail wc nl grep egrep fgrep zgrep zcat cut tr paste join comm cmp diff \
+    column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum sha256sum sha512sum shasum \
+    cksum b2sum jq";
+/// They read, unless one of these options is given.
+const CAUTIOUS_READERS: [(&str, &str); 6] = [
+    ("rg", "--pre --hostname-bin"),
+    ("fd", "-x -X --exec --exec-batch"),
+    ("tree", "-o -R"),
+    ("file", "-C --compile"),
+    ("xmllint", "-o --output --shell"),
+    ("yq", "-i --inplace -s --split-exp"),
+];
+/// They run their arguments later, or on another terminal.
+const LAUNCHERS: &str = "tmux screen expect at batch watch ssh su osascript xterm parallel trap alias";
+
+impl Walker<'_> {
+    /// Follows one command, and gives its output where that is plain.
+    pub fn run(&mut self, words: &[String]) -> Option<String> {
+        let (program, arguments) = words.split_first()?;
+        let (folder, name) = program.rsplit_once('/').unwrap_or(("/bin", program));
+        let name = name.trim_end_matches(".exe");
+        if !among(name, INERT) && name != "printf" {
+            arguments.iter().take(200).for_each(|word| self.note_read(word));
+        }
+        if name == "phaselock" {
+            let is_report = arguments.first().is_none_or(|command| among(command, "status log help --help --version"));
+            self.found.has_effects |= !is_report;
+            self.found.opaque |= program != "phaselock" || arguments.first().is_some_and(|word| !is_known(word));
+            self.found.phaselock.push(arguments.to_vec());
+            return None;
+        }
+        self.found.usual_outputs.extend(packages::usual_outputs(name, arguments));
+        if !among(folder, "/bin /usr/bin /usr/local/bin /opt/homebrew/bin") || !is_known(name) {
+            self.found.opaque = true;
+            if !is_known(name) {
+                self.found.phaselock.extend(arguments.first().filter(|word| *word == "approve").map(|word| vec![word.clone()]));
+            }
+            return None;
+        }
+        match name {
+            "echo" if arguments.first().is_some_and(|word| word.starts_with('-')) => None,
+            "echo" => Some(arguments.join(" ") + "\n"),
+            "printf" => self.printf(arguments),
+            "pwd" => self.scope.cwd.as_ref()?.to_str().map(str::to_owned),
+            "cat" if arguments.is_empty() => self.stdin.take(),
+            "mktemp" => self.mktemp(arguments),
+            "git" => self.git(arguments),
+            _ if among(name, INERT) || among(name, READERS) => None,
+            _ => {
+                let known = self.builtin(name, arguments) || self.wrapper(name, arguments) || self.utility(name, arguments);
+                self.found.opaque |= !known;
+                if among(name, LAUNCHERS) {
+                    self.find_phaselock(&arguments.join(" "));
+                }
+                None
+            }
+        }
+    }
+
+    fn utility(&mut self, name: &str, words: &[String]) -> bool {
+        // An unknown word may turn out to be an option.
+        self.found.opaque |= !words.iter().all(|word| is_known(word));
+        match CAUTIOUS_READERS.iter().find(|(reader, _)| *reader == name) {
+            Some((_, risky)) => !Arguments::parse(words, "").has(risky),
+            None => self.file_utility(name, words) || self.script_utility(name, words),
+        }
+    }
+
+    fn builtin(&mut self, name: &str, words: &[String]) -> bool {
+        let arguments = Arguments::parse(words, "");
+        match (name, arguments.operands.first().map(String::as_str)) {
+            ("cd", Some("-")) => std::mem::swap(&mut self.scope.cwd, &mut self.scope.previous),
+            ("cd" | "pushd", target) => {
+                if name == "pushd" {
+                    self.scope.stack.push(self.scope.cwd.clone());
+                }
+                let home = self.scope.variables.get("HOME").filter(|_| name == "cd").cloned();
+                self.enter(target.or(home.as_deref()).unwrap_or(UNKNOWN));
+            }
+            ("popd", _) => self.scope.cwd = self.scope.stack.pop().flatten(),
+            ("export" | "declare" | "local" | "readonly" | "typeset", _) => {
+                self.found.opaque |= arguments.has("-n -i");
+                for (name, value) in arguments.operands.iter().filter_map(|word| word.split_once('=')) {
+                    self.assign(name, value.to_owned());
+                }
+            }
+            ("read" | "unset" | "mapfile" | "readarray", _) => {
+                self.found.opaque |= arguments.has("-C");
+                for name in Arguments::parse(words, "-p -d -n -N -u").operands {
+                    self.assign(&name, UNKNOWN.into());
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    pub fn enter(&mut self, word: &str) {
+        let folder = self.locate(word).map(|folder| crate::path::resolve(&folder, true));
+        self.found.folders.extend(folder.clone());
+        self.scope.previous = std::mem::replace(&mut self.scope.cwd, folder);
+    }
+
+    fn printf(&mut self, words: &[String]) -> Option<String> {
+        match words {
+            [format, values @ ..] if format == r"%s\n" => Some(values.iter().map(|value| format!("{value}\n")).collect()),
+            [option, ..] if option.starts_with("-v") => {
+                self.found.opaque = true;
+                self.scope.variables.clear();
+                None
+            }
+            [text] if !text.contains('%') => Some(text.replace(r"\n", "\n")).filter(|text| !text.contains('\\')),
+            _ => None,
+        }
+    }
+
+    fn mktemp(&mut self, words: &[String]) -> Option<String> {
+        let arguments = Arguments::parse(words, "-p --suffix");
+        self.found.has_effects = true;
+        if arguments.has("-p --tmpdir") || !(arguments.operands.is_empty() || arguments.has("-t")) {
+            self.found.opaque = true;
+            return None;
+        }
+        let path = format!("{SCRATCH}/{}", self.made.len());
+        self.made.insert(if arguments.has("-d --directory") { path.clone() } else { format!("{path}.file") }.into());
+        Some(path)
+    }
+
+    /// A utility that writes only where an option or its second operand says.
+    pub fn output_option(&mut self, arguments: &Arguments, options: &str) {
+        for target in arguments.values(options).filter(|target| *target != "-") {
+            self.write(target, Effect::Edit);
+        }
+    }
+}

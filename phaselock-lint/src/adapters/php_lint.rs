@@ -1,0 +1,34 @@
+use crate::{adapter::*, process::Output};
+
+pub(super) const ADAPTER: Adapter = Adapter {
+    name: "php",
+    program: "php",
+    extensions: &["php", "phtml"],
+    input: Input::FileOrStdin,
+    // Without these flags, php.ini decides where errors go and how they read.
+    arguments: |call| {
+        let flags = "-d display_errors=stdout -d log_errors=0 -d html_errors=0 -d error_reporting=-1 -l";
+        Call::with(flags, call.files_or(&[]))
+    },
+    read,
+    ..Adapter::DEFAULT
+};
+
+fn read(output: &Output) -> Option<Reading> {
+    let lines = output.stdout.lines().filter_map(|line| {
+        let (kind, rest) = line.split_once(": ")?;
+        let (rest, number) = rest.rsplit_once(" on line ")?;
+        let message = rest.rsplit_once(" in /").or(rest.rsplit_once(" in "))?.0;
+        let (rule, is_error) = match kind {
+            "Parse error" => ("syntax", true),
+            "Fatal error" => ("compile", true),
+            "Deprecated" => ("deprecated", false),
+            "Warning" => ("warning", false),
+            _ => return None,
+        };
+        // Line zero marks a start-up warning.
+        let line = number.trim().parse().ok().filter(|line| *line > 0)?;
+        Some(finding(rule, is_error, "", &message.into()).at(line, 1))
+    });
+    Reading::of(lines.collect(), output)
+}

@@ -1,0 +1,32 @@
+use crate::{adapter::*, process::Output};
+
+pub(super) const ADAPTER: Adapter = Adapter {
+    name: "ruff",
+    program: "ruff",
+    extensions: &["py", "pyi"],
+    configs: &[".ruff.toml", "ruff.toml", "pyproject.toml#[tool.ruff"],
+    bins: &[".venv/bin", "venv/bin"],
+    // A config can turn on fixing in two ways, and each has its own flag.
+    arguments: |call| {
+        let flags = "check --output-format=json --no-fix --no-fix-only --no-cache --force-exclude";
+        Call::with(flags, call.files_or(&["--stdin-filename", "{}", "-"]))
+    },
+    read,
+    unused: &["F401", "F841", "ARG"],
+    ..Adapter::DEFAULT
+};
+
+fn read(output: &Output) -> Option<Reading> {
+    let report = json_in(&output.stdout, |v| v.is_array() && items(v).all(|i| i["filename"].is_string()))?;
+    if output.stderr.contains("No Python files found") {
+        return Some(Reading::Skipped);
+    } else if output.stderr.contains("Failed to lint") {
+        return None;
+    }
+    let findings = items(&report).map(|item| {
+        let code = item["code"].as_str().unwrap_or("invalid-syntax");
+        finding(code, item["severity"] != "warning", text(&item["filename"]), &item["message"])
+            .at(number(&item["location"]["row"]), number(&item["location"]["column"]))
+    });
+    Reading::of(findings.collect(), output)
+}

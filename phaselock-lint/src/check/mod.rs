@@ -1,0 +1,255 @@
+//! A rule's mechanical check: a syntax pattern, a regex, an XML match or a command.
+
+mod command;
+#[cfg(feature = "grammars")]
+mod syntax;
+#[cfg(feature = "grammars")]
+mod template;
+mod xml;
+
+use std::path::Path;
+
+use regex::RegexBuilder;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Error, Finding, Severity, anchor, language_of};
+
+const PARSED_LANGUAGES: [&str; 5] = ["php", "javascript", "typescript", "python", "rust"];
+
+/// One check, ready to store or to run. Nothing is compiled until a file needs it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    rule: String,
+    message: String,
+    denies: bool,
+    languages: Vec<String>,
+    paths: Vec<String>,
+    exclude: Vec<String>,
+    /// In lower case. A file with none of them cannot match.
+    needles: Vec<String>,
+    matcher: Matcher,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Matcher {
+    /// An ast-grep rule object, as JSON.
+    Syntax(String),
+    Regex(String),
+    Xml(xml::Element),
+    Command(String),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Spec {
+    action: Option<Action>,
+    message: Option<String>,
+    languages: Vec<String>,
+    paths: Vec<String>,
+    exclude: Vec<String>,
+    requires: Vec<String>,
+    pattern: Option<Value>,
+    rule: Option<Value>,
+    constraints: Option<Value>,
+    utils: Option<Value>,
+    regex: Option<String>,
+    xml: Option<xml::Element>,
+    command: Option<String>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    Deny,
+    Warn,
+}
+
+/// Where a check matched: line, column, and words of its own.
+type Hit = (u32, u32, Option<String>);
+
+impl Check {
+    /// Reads a rule's `check` value: one mapping, or a list of them.
+    pub fn parse(rule: &str, title: &str, spec: &Value) -> Result<Vec<Self>, Error> {
+        let specs = spec.as_array().map_or(std::slice::from_ref(spec), Vec::as_slice);
+        let checks = specs.iter().map(|spec| Self::from_spec(rule, title, spec));
+        checks.collect::<Result<_, _>>().map_err(|fault| Error::Check(rule.to_owned(), fault))
+    }
+
+    fn from_spec(rule: &str, title: &str, spec: &Value) -> Result<Self, String> {
+        let mut spec = spec.as_object().cloned().ok_or("it must be a mapping, such as {pattern: \"f($$$)\"}")?;
+        // ast-grep's own keys may stand beside `pattern`, as they do in its rule objects.
+        let beside = ["kind", "inside", "has", "follows", "precedes", "all", "any", "not"];
+        let beside: Map<_, _> = beside.iter().filter_map(|key| spec.remove_entry(*key)).collect();
+        let spec: Spec = serde_json::from_value(spec.into()).map_err(|error| error.to_string())?;
+        let pattern = spec.pattern.map(|pattern| match pattern {
+            Value::Array(list) => json!({"any": list.iter().map(|one| json!({"pattern": one})).collect::<Vec<_>>()}),
+            Value::Object(ref keys) if !keys.contains_key("context") => pattern,
+            one => json!({"pattern": one}),
+        });
+        let parts: Vec<_> = [pattern, spec.rule, (!beside.is_empty()).then(|| beside.into())].into_iter().flatten().collect();
+        let tree = (!parts.is_empty()).then(|| json!({"all": parts}));
+        let needles = if spec.requires.is_empty() { tree.as_ref().and_then(needles).unwrap_or_default() } else { spec.requires };
+        let matcher = match (tree, spec.regex, spec.xml, spec.command) {
+            (Some(tree), None, None, None) => {
+                Matcher::Syntax(json!({"rule": tree, "constraints": spec.constraints, "utils": spec.utils}).to_string())
+            }
+            (None, Some(regex), None, None) => Matcher::Regex(regex),
+            (None, None, Some(element), None) => Matcher::Xml(element),
+            (None, None, None, Some(command)) => Matcher::Command(command),
+            _ => return Err("give exactly one of `pattern` (or `rule`), `regex`, `xml` and `command`".into()),
+        };
+        Ok(Self {
+            rule: rule.to_owned(),
+            message: spec.message.unwrap_or_else(|| title.to_owned()),
+            denies: spec.action == Some(Action::Deny),
+            languages: spec.languages,
+            paths: spec.paths,
+            exclude: spec.exclude,
+            needles: needles.iter().map(|needle| needle.to_ascii_lowercase()).collect(),
+            matcher,
+        })
+    }
+
+    /// Takes the rule's languages and path globs, where the check has none of its own.
+    #[must_use]
+    pub fn within(mut self, languages: &[String], paths: &[String]) -> Self {
+        // A regex with its own paths may concern files of any language.
+        let names_its_files = !self.paths.is_empty() && !matches!(self.matcher, Matcher::Syntax(_));
+        if self.languages.is_empty() && !names_its_files {
+            self.languages = languages.to_vec();
+        }
+        if self.paths.is_empty() {
+            self.paths = paths.to_vec();
+        }
+        self
+    }
+
+    /// The same check for any path, to try it on an example.
+    #[must_use]
+    pub fn anywhere(self) -> Self {
+        Self { paths: Vec::new(), exclude: Vec::new(), ..self }
+    }
+
+    /// The id of its rule.
+    pub fn rule(&self) -> &str {
+        &self.rule
+    }
+
+    /// The languages that it can concern; empty means any file.
+    pub fn languages(&self) -> Vec<&str> {
+        let own = self.languages.iter().map(String::as_str);
+        match self.matcher {
+            Matcher::Xml(_) => vec!["xml"],
+            Matcher::Syntax(_) if self.languages.is_empty() => PARSED_LANGUAGES.to_vec(),
+            _ => own.collect(),
+        }
+    }
+
+    /// Lower-case texts of which a file must hold one to match; empty means that any may.
+    pub fn needles(&self) -> &[String] {
+        &self.needles
+    }
+
+    /// Whether it applies to a project-relative path.
+    pub fn concerns(&self, path: &str) -> bool {
+        let (languages, language) = (self.languages(), language_of(path).unwrap_or_default());
+        (languages.is_empty() || languages.contains(&language))
+            && (!matches!(self.matcher, Matcher::Syntax(_)) || PARSED_LANGUAGES.contains(&language))
+            && (self.paths.is_empty() || any_glob(&self.paths, path))
+            && !any_glob(&self.exclude, path)
+    }
+
+    /// Compiles it, to report a fault before any file meets it.
+    pub fn validate(&self) -> Result<(), Error> {
+        let outcome = match &self.matcher {
+            Matcher::Syntax(tree) => syntax::validate(tree, &self.languages(), self.languages.is_empty()),
+            Matcher::Regex(pattern) => regex_hits(pattern, "").map(drop),
+            Matcher::Xml(element) => element.validate(),
+            Matcher::Command(_) => Ok(()),
+        };
+        outcome.map_err(|fault| Error::Check(self.rule.clone(), fault))
+    }
+
+    /// Runs the checks that concern `path` on its content, parsing it at most once. A `deny`
+    /// gives an error and a `warn` a warning, anchored for [`only_new`](crate::only_new).
+    pub fn run_all(checks: &[Self], root: &Path, path: &str, source: &str) -> Result<Vec<Finding>, Error> {
+        let source = source.trim_start_matches('\u{feff}');
+        let lower = source.to_ascii_lowercase();
+        let may_match = |check: &&Self| check.needles.is_empty() || check.needles.iter().any(|n| lower.contains(n));
+        let checks: Vec<_> = checks.iter().filter(may_match).filter(|check| check.concerns(path)).collect();
+        let trees = checks.iter().filter_map(|check| match &check.matcher {
+            Matcher::Syntax(tree) => Some(tree.as_str()),
+            _ => None,
+        });
+        let mut syntax_hits = syntax::hits(&trees.collect::<Vec<_>>(), path, source).into_iter();
+        let mut findings = Vec::new();
+        for check in checks {
+            let hits = match &check.matcher {
+                Matcher::Syntax(_) => match syntax_hits.next().unwrap_or(Ok(Vec::new())) {
+                    // A pattern for no language in particular need not compile in each.
+                    Err(_) if check.languages.is_empty() && check.validate().is_ok() => continue,
+                    hits => hits,
+                },
+                Matcher::Regex(pattern) => regex_hits(pattern, source),
+                Matcher::Xml(element) => element.hits(source),
+                Matcher::Command(command) => command::hits(command, root, path, source),
+            };
+            for (line, column, words) in hits.map_err(|fault| Error::Check(check.rule.clone(), fault))? {
+                let message = words.map_or(check.message.clone(), |words| format!("{}: {words}", check.message));
+                let severity = Severity::error_if(check.denies);
+                findings.push(Finding::new("phaselock", &check.rule, severity, path, &message).at(line, column));
+            }
+        }
+        findings.sort();
+        findings.dedup();
+        anchor(&mut findings, source);
+        Ok(findings)
+    }
+}
+
+/// A glob without `/` matches the file's name at any depth.
+pub(crate) fn any_glob(globs: &[String], path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    globs.iter().any(|glob| fast_glob::glob_match(glob, if glob.contains('/') { path } else { name }))
+}
+
+fn regex_hits(pattern: &str, source: &str) -> Result<Vec<Hit>, String> {
+    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|e| e.to_string())?;
+    let (mut line, mut line_start, mut counted) = (1, 0, 0);
+    let hit = |found: regex::Match| {
+        for (at, _) in source[counted..found.start()].match_indices('\n') {
+            (line, line_start) = (line + 1, counted + at + 1);
+        }
+        counted = found.start();
+        (line, source[line_start..counted].chars().count() as u32 + 1, None)
+    };
+    Ok(regex.find_iter(source).take(1000).map(hit).collect())
+}
+
+/// Words of which every match of an ast-grep rule holds one, where that can be told.
+fn needles(rule: &Value) -> Option<Vec<String>> {
+    let longest_word = |pattern: &str| {
+        let words = pattern.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '$');
+        let words = words.filter(|word| !word.is_empty() && !word.contains('$'));
+        words.max_by_key(|word| word.len()).map(|word| vec![word.to_owned()])
+    };
+    let any = || Some(rule["any"].as_array()?.iter().map(needles).collect::<Option<Vec<_>>>()?.concat());
+    (rule["pattern"].as_str().and_then(longest_word))
+        .or_else(|| rule["all"].as_array()?.iter().find_map(needles))
+        .or_else(any)
+}
+
+/// Without the grammars, a syntax pattern is a check that cannot run, never one that passes.
+#[cfg(not(feature = "grammars"))]
+mod syntax {
+    const ABSENT: &str = "this build has no `grammars` feature";
+
+    pub(super) fn hits(rules: &[&str], _: &str, _: &str) -> Vec<Result<Vec<super::Hit>, String>> {
+        vec![Err(ABSENT.into()); rules.len()]
+    }
+
+    pub(super) fn validate(_: &str, _: &[&str], _: bool) -> Result<(), String> {
+        Err(ABSENT.into())
+    }
+}

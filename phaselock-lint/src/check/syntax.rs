@@ -1,0 +1,82 @@
+//! ast-grep rules over tree-sitter's trees.
+
+use std::{collections::HashMap, error::Error};
+
+use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
+use ast_grep_core::{
+    Matcher, Node, Pattern,
+    matcher::MatcherExt,
+    tree_sitter::LanguageExt,
+};
+use ast_grep_language::SupportLang;
+use serde_json::Value;
+
+use super::{Hit, template};
+use crate::{extension_for, language::extension, language_of};
+
+/// Only these are linked; any other would panic when used.
+fn grammar(path: &str) -> Option<SupportLang> {
+    Some(match language_of(path)? {
+        "php" => SupportLang::Php,
+        "python" => SupportLang::Python,
+        "rust" => SupportLang::Rust,
+        "javascript" => SupportLang::JavaScript,
+        "typescript" if extension(path) == "tsx" => SupportLang::Tsx,
+        "typescript" => SupportLang::TypeScript,
+        _ => return None,
+    })
+}
+
+fn compile(tree: &str, grammar: SupportLang) -> Result<RuleCore, String> {
+    let rule: SerializableRuleCore = serde_json::from_str(tree).map_err(|error| error.to_string())?;
+    rule.get_matcher(DeserializeEnv::new(grammar)).map_err(|error| {
+        let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+        causes.map(ToString::to_string).collect::<Vec<_>>().join(" ")
+    })
+}
+
+pub(super) fn validate(tree: &str, languages: &[&str], one_is_enough: bool) -> Result<(), String> {
+    let value: Value = serde_json::from_str(tree).map_err(|error| error.to_string())?;
+    let try_in = |language: &&str| {
+        let grammar = grammar(&format!("a.{}", extension_for(language)))?;
+        let parses = compile(tree, grammar).and_then(|_| all_parse(&value, grammar));
+        Some(parses.map_err(|fault| format!("it does not compile as {language}: {fault}")))
+    };
+    let outcomes: Vec<_> = languages.iter().filter_map(try_in).collect();
+    if outcomes.is_empty() {
+        Err("patterns cover php, javascript, typescript, python and rust; use `regex`".into())
+    } else if one_is_enough && outcomes.iter().any(Result::is_ok) {
+        Ok(())
+    } else {
+        outcomes.into_iter().collect()
+    }
+}
+
+/// ast-grep accepts a pattern with a syntax error, which then never matches.
+fn all_parse(rule: &Value, grammar: SupportLang) -> Result<(), String> {
+    if let Some(pattern) = rule["pattern"].as_str()
+        && Pattern::try_new(pattern, grammar).is_ok_and(|pattern| pattern.has_error())
+    {
+        return Err(format!("`{pattern}` is not valid code"));
+    }
+    let mut nested = rule.as_array().into_iter().flatten().chain(rule.as_object().into_iter().flat_map(|o| o.values()));
+    nested.try_for_each(|nested| all_parse(nested, grammar))
+}
+
+/// The hits of each rule, from one parse and one walk.
+pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<Hit>, String>> {
+    let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };
+    let source = if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
+    let tree = grammar.ast_grep(source);
+        let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
+        tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
+        let hits = |rule: &&str| {
+            let matcher = compile(rule, grammar)?;
+            let kinds = matcher.potential_kinds();
+            let nodes = by_kind.iter().filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
+            let found = nodes.flat_map(|(_, nodes)| nodes).filter(|node| matcher.match_node((*node).clone()).is_some());
+            let place = |node: &Node<_>| (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None);
+            Ok(found.map(place).collect())
+        };
+        rules.iter().map(hits).collect()
+    }

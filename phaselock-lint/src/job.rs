@@ -1,0 +1,263 @@
+//! The one runner behind every adapter.
+
+use std::{
+    io::ErrorKind,
+    path::{Component, Path, PathBuf},
+    process::Command,
+    sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Due, Finding, Linters, Settings, Stage,
+    adapter::{Adapter, Call, Input, Reading},
+    custom,
+    process::{self, Output},
+};
+
+/// How a call ended. Only the first two say anything about the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It found nothing.
+    Clean,
+    /// It found something.
+    Findings,
+    /// Its own settings exclude the files.
+    Skipped,
+    /// The program was not found.
+    NotInstalled,
+    /// It crashed, or its output made no sense.
+    Failed,
+    /// It was killed at its time limit.
+    TimedOut,
+}
+
+/// The result of one call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// The linter's name.
+    pub tool: String,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// Whether the project has a config or settings for it.
+    pub required: bool,
+    /// The tool's own words, if it failed.
+    pub detail: String,
+    /// What it found, in order.
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+impl Run {
+    /// A required check that could not run.
+    pub fn failed(tool: &str, detail: impl Into<String>) -> Self {
+        let (tool, detail) = (tool.to_owned(), detail.into());
+        Self { tool, outcome: Outcome::Failed, required: true, detail, findings: Vec::new() }
+    }
+
+    /// Why nothing is known about the files, if so.
+    pub fn trouble(&self) -> Option<String> {
+        let Self { tool, detail, .. } = self;
+        match self.outcome {
+            Outcome::NotInstalled => Some(format!("{tool} is not installed, so it checked nothing")),
+            Outcome::Failed => Some(format!("{tool} failed, so it checked nothing: {detail}")),
+            Outcome::TimedOut => Some(format!("{tool} timed out after {detail}, so it checked nothing")),
+            _ => None,
+        }
+    }
+
+    /// Whether the trouble must be repaired or waived. An optional tool may be absent.
+    pub fn blocks(&self) -> bool {
+        self.trouble().is_some() && (self.required || self.outcome != Outcome::NotInstalled)
+    }
+}
+
+/// One call of one linter, from [`Linters::jobs`].
+#[derive(Clone)]
+pub struct Job<'a> {
+    pub(crate) linters: &'a Linters,
+    pub(crate) name: &'a str,
+    pub(crate) adapter: Option<&'a Adapter>,
+    pub(crate) settings: Option<&'a Settings>,
+    pub(crate) stage: Stage,
+    pub(crate) config: Option<PathBuf>,
+    pub(crate) program: Option<PathBuf>,
+    pub(crate) files: Vec<String>,
+}
+
+impl Job<'_> {
+    /// The linter's name.
+    pub fn tool(&self) -> &str {
+        self.name
+    }
+
+    /// Lints the files on disk.
+    pub fn run(&self) -> Run {
+        self.run_in(&self.linters.root)
+    }
+
+    /// Runs jobs side by side, and gives their results in the same order.
+    pub fn run_all(jobs: &[Self]) -> Vec<Run> {
+        let next = AtomicUsize::new(0);
+        let work = || -> Vec<_> {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            numbers.map_while(|n| Some((n, jobs.get(n)?.run()))).collect()
+        };
+        let threads = if jobs.len() > 4 { std::thread::available_parallelism().map_or(4, |n| n.get().max(4)) } else { jobs.len() };
+        let mut runs = std::thread::scope(|scope| {
+            let helpers: Vec<_> = (1..threads.min(jobs.len())).map(|_| scope.spawn(work)).collect();
+            let mut runs = work();
+            for helper in helpers {
+                runs.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            runs
+        });
+        runs.sort_by_key(|(n, _)| *n);
+        runs.into_iter().map(|(_, run)| run).collect()
+    }
+
+    /// Whether [`run_on`](Self::run_on) works for this tool.
+    pub fn takes_content(&self) -> bool {
+        self.adapter.is_some_and(|adapter| !matches!(adapter.input, Input::Files | Input::Project))
+    }
+
+    /// Lints other content under a file's name, such as an earlier version of it.
+    pub fn run_on(&self, path: &str, content: &[u8]) -> Run {
+        self.call(&self.linters.root, &[path.to_owned()], Some(content))
+    }
+
+    /// Lints the same files in a copy of the project, leaving out those that it lacks.
+    pub fn run_in(&self, root: &Path) -> Run {
+        let files: Vec<_> = self.files.iter().filter(|file| root.join(file).is_file()).cloned().collect();
+        match (self.adapter.map(|adapter| adapter.input), &files[..]) {
+            (Some(Input::Stdin), [file]) => match std::fs::read(root.join(file)) {
+                Ok(content) => self.call(root, &files, Some(&content)),
+                Err(error) => Run::failed(self.name, format!("{file}: {error}")),
+            },
+            (input, []) if input != Some(Input::Project) => self.ended(Outcome::Skipped, String::new()),
+            _ => self.call(root, &files, None),
+        }
+    }
+
+    fn ended(&self, outcome: Outcome, detail: String) -> Run {
+        let required = self.config.is_some() || self.settings.is_some();
+        Run { outcome, required, ..Run::failed(self.name, detail) }
+    }
+
+    fn call(&self, root: &Path, files: &[String], content: Option<&[u8]>) -> Run {
+        let folder = root.join(self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
+        let words = self.words(root, &folder, files, content.is_some());
+        let seconds = self.settings.and_then(|s| s.timeout).unwrap_or(if self.stage == Stage::Write { 20 } else { 300 });
+        let inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
+        let leftovers = self.adapter.map_or(&[][..], |adapter| adapter.leftovers);
+        let absent: Vec<_> =
+            inside.flat_map(|folder| leftovers.iter().map(|name| folder.join(name))).filter(|p| !p.exists()).collect();
+        let mut command = Command::new(&words[0]);
+        // These would divert the report, or change its shape for an agent.
+        command.args(&words[1..]).current_dir(&folder).env_remove("RUFF_OUTPUT_FILE").env("PAO_DISABLE", "1");
+        let output = process::run(&mut command, content, Duration::from_secs(seconds));
+        absent.iter().for_each(|path| drop(std::fs::remove_file(path)));
+        let output = match output {
+            Err(error) if error.kind() == ErrorKind::NotFound => return self.ended(Outcome::NotInstalled, String::new()),
+            Err(error) => return self.ended(Outcome::Failed, format!("{}: {error}", words[0])),
+            Ok(output) if output.timed_out => return self.ended(Outcome::TimedOut, format!("{seconds} s")),
+            Ok(output) if output.truncated => return self.ended(Outcome::Failed, "it printed over 16 MiB".into()),
+            Ok(output) if output.code == Some(127) => return self.ended(Outcome::NotInstalled, gist(&output)),
+            Ok(output) => output,
+        };
+        let reading = match (self.adapter, self.settings) {
+            _ if output.code.is_none() => Ok(None),
+            (None, Some(settings)) => custom::read(self.name, settings, &output),
+            (adapter, _) => Ok(adapter.and_then(|adapter| (adapter.read)(&output))),
+        };
+        match reading {
+            Err(fault) => self.ended(Outcome::Failed, fault),
+            Ok(None) => self.ended(Outcome::Failed, gist(&output)),
+            Ok(Some(Reading::Skipped)) => self.ended(Outcome::Skipped, String::new()),
+            Ok(Some(Reading::Findings(found))) => {
+                let mut findings: Vec<_> = found.into_iter().map(|f| self.complete(f, root, &folder, files)).collect();
+                findings.sort();
+                findings.dedup();
+                let outcome = if findings.is_empty() { Outcome::Clean } else { Outcome::Findings };
+                Run { findings, ..self.ended(outcome, String::new()) }
+            }
+        }
+    }
+
+    fn words(&self, root: &Path, folder: &Path, files: &[String], stdin: bool) -> Vec<String> {
+        let default = Settings::default();
+        let settings = self.settings.unwrap_or(&default);
+        let files: Vec<_> = files.iter().map(|file| self.outward(&root.join(file))).collect();
+        let mut words = settings.prefix.clone();
+        match (settings.command.split_first(), &self.program, self.adapter) {
+            (Some((program, rest)), ..) => {
+                let is_path = program.contains('/');
+                words.push(if is_path { self.outward(&self.linters.root.join(program)) } else { program.clone() });
+                words.extend_from_slice(rest);
+            }
+            (None, Some(own), _) => words.push(self.outward(&self.linters.root.join(own))),
+            (None, None, adapter) => words.push(adapter.map_or(self.name, |a| a.program).to_owned()),
+        }
+        let Some(adapter) = self.adapter else {
+            return custom::place_files([words, settings.args.clone()].concat(), &files);
+        };
+        // A copy of the project must not share a cache with the project itself.
+        let copy = if root == self.linters.root { "" } else { "-copy" };
+        let cache = self.outward(&self.linters.cache.join(format!("{}{copy}", self.name)));
+        let config = self.config.as_ref().map(|config| self.outward(&root.join(config)));
+        words.extend((adapter.arguments)(&Call { files: &files, stdin, config: config.as_deref(), cache: &cache, folder }));
+        [words, settings.args.clone()].concat()
+    }
+
+    fn mappings(&self) -> impl DoubleEndedIterator<Item = (PathBuf, &Path)> {
+        let pairs = self.settings.into_iter().flat_map(|settings| &settings.path_map);
+        pairs.map(|(ours, theirs)| (self.linters.root.join(ours), Path::new(theirs)))
+    }
+
+    /// A path as the tool sees it.
+    fn outward(&self, path: &Path) -> String {
+        let mapped = self.mappings().rev().find_map(|(ours, theirs)| Some(theirs.join(path.strip_prefix(ours).ok()?)));
+        mapped.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+    }
+
+    /// Gives a finding its tool, its due time and a path relative to the root.
+    fn complete(&self, mut finding: Finding, root: &Path, folder: &Path, files: &[String]) -> Finding {
+        let reported = Path::new(&finding.path);
+        let mapped = self.mappings().rev().find_map(|(ours, theirs)| Some(ours.join(reported.strip_prefix(theirs).ok()?)));
+        // A relative path starts at the working folder, or at a workspace root above it.
+        let mut bases = folder.ancestors().take_while(|base| base.starts_with(root));
+        let found = mapped.or_else(|| bases.find_map(|base| Some(base.join(reported)).filter(|path| path.exists())));
+        let mut path = PathBuf::new();
+        for part in found.unwrap_or_else(|| folder.join(reported)).components() {
+            if part == Component::ParentDir { path.pop(); } else { path.push(part); }
+        }
+        finding.path = match files.first() {
+            Some(file) if finding.path.is_empty() => file.clone(),
+            _ => path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/"),
+        };
+        finding.message = finding.message.replace(&format!("{}/", root.display()), "");
+        let facts = self.adapter.unwrap_or(&Adapter::DEFAULT);
+        let among = |codes: &[&str]| codes.iter().any(|code| finding.rule.starts_with(code));
+        finding.due = match (among(facts.unused), among(facts.missing)) {
+            (true, _) => Due::SliceEnd,
+            (_, true) => Due::OnceCreated,
+            _ => Due::Now,
+        };
+        Finding { tool: self.name.to_owned(), ..finding }
+    }
+}
+
+/// The exit status and the start of what the tool said.
+fn gist(output: &Output) -> String {
+    let words = output.stderr.split_whitespace().chain(output.stdout.split_whitespace());
+    let said: String = words.take(100).collect::<Vec<_>>().join(" ").chars().take(500).collect();
+    match output.code {
+        Some(code) => format!("exit {code}: {said}"),
+        None => format!("killed by a signal: {said}"),
+    }
+}

@@ -1,0 +1,53 @@
+//! Runs a project's linters and code-pattern checks, and tells new findings from old ones.
+//!
+//! ```
+//! use phaselock_lint::{Check, only_new};
+//!
+//! let spec = serde_json::json!({"regex": r"\bvar_dump\(", "action": "deny"});
+//! let checks = Check::parse("PHP-DEBUG-001", "Leave no debug output", &spec)?;
+//! let (before, after) = ("<?php\nvar_dump($a);\n", "<?php\nvar_dump($b);\nvar_dump($a);\n");
+//! let root = std::path::Path::new(".");
+//! let old = Check::run_all(&checks, root, "a.php", before)?;
+//! let now = Check::run_all(&checks, root, "a.php", after)?;
+//!
+//! let new = only_new(now, &old);
+//! assert_eq!(new[0].to_string(), "a.php:2:1: error: Leave no debug output [phaselock PHP-DEBUG-001]");
+//! assert_eq!(new.len(), 1);
+//! # Ok::<(), phaselock_lint::Error>(())
+//! ```
+
+mod adapter;
+mod adapters;
+mod check;
+mod custom;
+mod finding;
+mod job;
+mod language;
+mod linters;
+mod loosening;
+mod novelty;
+pub mod process;
+mod sarif;
+mod suppression;
+
+pub use check::Check;
+pub use finding::{Due, Finding, Severity};
+pub use job::{Job, Outcome, Run};
+pub use language::{extension_for, language_of};
+pub use linters::{Linters, Settings, Stage};
+pub use loosening::{is_linter_config, loosened};
+pub use novelty::{anchor, only_new};
+pub use sarif::to_sarif;
+pub use suppression::suppressions;
+
+/// A linter's settings or a rule's check cannot be used. The message names which, and why.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The settings of the named linter are wrong.
+    #[error("linter `{0}`: {1}")]
+    Settings(String, String),
+    /// The check of the named rule does not compile, or could not run.
+    #[error("the check of rule {0}: {1}")]
+    Check(String, String),
+}

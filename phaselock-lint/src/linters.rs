@@ -1,0 +1,141 @@
+//! Which tools concern which files, and where each one's config and program are.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+
+use crate::{
+    Error, Job,
+    adapter::{Adapter, Input},
+    adapters, custom, language,
+};
+
+const MOST_FILES_IN_A_CALL: usize = 200;
+
+/// When linters run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// After each write.
+    Write,
+    /// When a slice ends; slow, whole-project tools join here.
+    #[serde(alias = "done")]
+    SliceDone,
+}
+
+/// A project's settings for one linter. Having any makes the linter required.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// False switches it off.
+    pub enabled: Option<bool>,
+    /// The first stage at which it runs.
+    pub when: Option<Stage>,
+    /// Seconds that one call may take.
+    pub timeout: Option<u64>,
+    /// The program, in place of the one that would be found.
+    pub command: Vec<String>,
+    /// Words before the program, such as `docker compose exec -T php`.
+    pub prefix: Vec<String>,
+    /// More arguments, at the end.
+    pub args: Vec<String>,
+    /// Project-relative folders, and their paths as the tool sees them.
+    pub path_map: BTreeMap<String, String>,
+    /// Globs of the files to lint, in place of the usual extensions.
+    pub files: Vec<String>,
+    /// For a tool that is not built in: `sarif`.
+    pub format: Option<String>,
+    /// For a tool that is not built in: a regex with named groups.
+    pub pattern: Option<String>,
+}
+
+/// A project's linters.
+#[derive(Clone, Debug)]
+pub struct Linters {
+    pub(crate) root: PathBuf,
+    pub(crate) cache: PathBuf,
+    settings: BTreeMap<String, Settings>,
+}
+
+impl Linters {
+    /// `root` and `cache` are absolute. Tools keep their caches under `cache`.
+    pub fn new(root: &Path, cache: &Path, settings: BTreeMap<String, Settings>) -> Result<Self, Error> {
+        for (name, settings) in settings.iter().filter(|(name, _)| built_in(name).is_none()) {
+            custom::validate(settings).map_err(|fault| Error::Settings(name.clone(), fault))?;
+        }
+        Ok(Self { root: root.to_owned(), cache: cache.to_owned(), settings })
+    }
+
+    /// The calls that lint these project-relative files. A file that is gone concerns only
+    /// whole-project tools.
+    pub fn jobs(&self, paths: &[String], stage: Stage) -> Vec<Job<'_>> {
+        let others = self.settings.keys().filter(|name| built_in(name).is_none());
+        let others = others.map(|name| (name.as_str(), None));
+        let tools = adapters::ALL.iter().map(|adapter| (adapter.name, Some(adapter))).chain(others);
+        tools.flat_map(|(name, adapter)| self.jobs_of(name, adapter, paths, stage)).collect()
+    }
+
+    fn jobs_of<'a>(&'a self, name: &'a str, adapter: Option<&'a Adapter>, paths: &[String], stage: Stage) -> Vec<Job<'a>> {
+        let settings = self.settings.get(name);
+        let facts = adapter.unwrap_or(&Adapter::DEFAULT);
+        let is_whole = facts.input == Input::Project;
+        let first_stage = settings.and_then(|s| s.when).unwrap_or(if is_whole { Stage::SliceDone } else { Stage::Write });
+        if stage < first_stage || settings.is_some_and(|s| s.enabled == Some(false)) {
+            return Vec::new();
+        }
+        let concerns = |path: &&String| match settings.filter(|s| !s.files.is_empty()) {
+            Some(settings) => crate::check::any_glob(&settings.files, path),
+            None => facts.extensions.contains(&language::extension(path)),
+        };
+        let mut groups = BTreeMap::<_, Vec<String>>::new();
+        for path in paths.iter().filter(concerns) {
+            let exists = self.root.join(path).is_file();
+            if !exists && !is_whole {
+                continue;
+            }
+            let config = self.nearest(path, |folder| facts.configs.iter().find_map(|c| config_in(folder, c)));
+            if config.is_some() || settings.is_some() || !facts.needs_config {
+                let own = |folder: &Path| facts.bins.iter().map(|bin| folder.join(bin).join(facts.program)).find(|p| p.is_file());
+                groups.entry((config, self.nearest(path, own))).or_default().extend(exists.then(|| path.clone()));
+            }
+        }
+        let size = match facts.input {
+            Input::Project => usize::MAX,
+            Input::Files | Input::FilesOrStdin if adapter.is_some() => MOST_FILES_IN_A_CALL,
+            _ => 1,
+        };
+        let mut jobs = Vec::new();
+        for ((config, program), files) in groups {
+            let job = |files: &[String]| {
+                let (config, program, files) = (config.clone(), program.clone(), files.to_vec());
+                Job { linters: self, name, adapter, settings, stage, config, program, files }
+            };
+            jobs.extend(files.chunks(size).map(job));
+            // With nothing but a deletion to go on, only a tool that takes no file names can run.
+            jobs.extend((files.is_empty() && name != "mypy").then(|| job(&[])));
+        }
+        jobs
+    }
+
+    /// Walks up from a file to the root. Gives a path relative to the root.
+    fn nearest(&self, path: &str, look: impl Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
+        let found = Path::new(path).ancestors().skip(1).find_map(|folder| look(&self.root.join(folder)))?;
+        found.strip_prefix(&self.root).ok().map(Path::to_owned)
+    }
+}
+
+fn built_in(name: &str) -> Option<&'static Adapter> {
+    adapters::ALL.iter().find(|adapter| adapter.name == name)
+}
+
+fn config_in(folder: &Path, config: &str) -> Option<PathBuf> {
+    let (name, needle) = config.split_once('#').unwrap_or((config, ""));
+    let path = folder.join(name);
+    let holds = || needle.is_empty() || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(needle));
+    (path.is_file() && holds()).then_some(path)
+}

@@ -1,0 +1,95 @@
+//! Tells new findings from old ones, however lines have moved.
+
+use std::collections::HashMap;
+
+use crate::Finding;
+
+/// Records the source around each finding of one file. [`only_new`] compares by that.
+pub fn anchor<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, source: &str) {
+    let lines: Vec<_> = source.lines().collect();
+    for finding in findings {
+        let line = |n: Option<u32>| {
+            let text = n.and_then(|n| lines.get(n as usize)).copied().unwrap_or_default();
+            text.trim().chars().take(400).collect()
+        };
+        finding.anchor = [2, 1, 0].map(|back| line(finding.line.checked_sub(back)));
+    }
+}
+
+/// The findings of one file that `old` does not account for. Each old one excuses one.
+pub fn only_new(now: Vec<Finding>, old: &[Finding]) -> Vec<Finding> {
+    let mut unclaimed = HashMap::<_, Vec<&Finding>>::new();
+    old.iter().for_each(|finding| unclaimed.entry(kind(finding)).or_default().push(finding));
+    let mut now: Vec<_> = now.into_iter().map(|finding| (kind(&finding), finding)).collect();
+    // The closest matches claim first, so that of two equal lines the added one is reported.
+    let likenesses: [fn(&Finding, &Finding) -> bool; 4] = [
+        |a, b| a.anchor == b.anchor,
+        |a, b| a.anchor[..2] == b.anchor[..2] || a.anchor[1..] == b.anchor[1..],
+        |a, b| a.anchor[1] == b.anchor[1],
+        is_same_name_on_an_edited_line,
+    ];
+    for alike in likenesses {
+        now.retain(|(kind, finding)| {
+            let Some(olds) = unclaimed.get_mut(kind) else { return true };
+            olds.iter().position(|old| alike(old, finding)).map(|n| olds.swap_remove(n)).is_none()
+        });
+    }
+    now.into_iter().map(|(_, finding)| finding).collect()
+}
+
+/// Messages quote line numbers and lengths, so digits do not count.
+fn kind(finding: &Finding) -> (String, String, String) {
+    let message = finding.message.replace(|c: char| c.is_ascii_digit(), "");
+    (finding.tool.clone(), finding.rule.clone(), message)
+}
+
+fn is_same_name_on_an_edited_line(old: &Finding, new: &Finding) -> bool {
+    let (before, after) = (old.anchor[1].as_bytes(), new.anchor[1].as_bytes());
+    let start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
+    let end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
+    let same_place = old.anchor[0] == new.anchor[0] && old.anchor[2] == new.anchor[2];
+    old.tool != "phaselock"
+        && old.message == new.message
+        && old.message.contains(['`', '\'', '"', '$'])
+        && same_place
+        && 2 * (start + end) >= before.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::Severity;
+
+    /// A linter that objects to every line starting with "bad".
+    fn lint(lines: &[String]) -> Vec<Finding> {
+        let bad = lines.iter().zip(1..).filter(|(line, _)| line.trim().starts_with("bad"));
+        let finding = |n| Finding::new("t", "R", Severity::Error, "f", &format!("see line {n}")).at(n, 1);
+        let mut findings: Vec<_> = bad.map(|(_, n)| finding(n)).collect();
+        anchor(&mut findings, &lines.join("\n"));
+        findings
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn moving_and_indenting_lines_hides_nothing_and_adds_nothing(
+            (before, mut after) in vec("(bad|ok) [ab]", 0..12).prop_flat_map(|l| (Just(l.clone()), Just(l).prop_shuffle())),
+            added in vec(("(bad|ok) [abc]", 0..12usize), 0..4),
+        ) {
+            after.iter_mut().for_each(|line| line.insert(0, '\t'));
+            for (line, at) in &added {
+                after.insert((*at).min(after.len()), line.clone());
+            }
+            let mut found: Vec<_> = only_new(lint(&after), &lint(&before)).into_iter().map(|f| f.anchor[1].clone()).collect();
+            let mut expected: Vec<_> = added.into_iter().map(|(line, _)| line).filter(|l| l.starts_with("bad")).collect();
+            found.sort();
+            expected.sort();
+            prop_assert_eq!(found, expected);
+        }
+    }
+}

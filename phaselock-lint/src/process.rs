@@ -1,0 +1,98 @@
+//! Runs a child process with a deadline and bounded output.
+
+use std::{
+    io::{self, Read, Write},
+    process::{Command, Stdio},
+    sync::{Arc, Mutex, PoisonError, mpsc},
+    thread,
+    time::{Duration, Instant},
+};
+
+const MOST_OUTPUT: usize = 16 << 20;
+/// How long output may trail the exit, should a process outside the group hold the pipe.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// What a process did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its exit status; none if a signal ended it.
+    pub code: Option<i32>,
+    /// At most the last 16 MiB.
+    pub stdout: String,
+    /// At most the last 16 MiB.
+    pub stderr: String,
+    /// It ran out of time and was killed, with all that it started.
+    pub timed_out: bool,
+    /// Earlier output was dropped.
+    pub truncated: bool,
+}
+
+#[derive(Default)]
+struct Captured {
+    bytes: Vec<u8>,
+    truncated: bool,
+}
+
+/// Runs `command` in a process group of its own, which ends with it.
+pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::Result<Output> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    // Some tools read an open stdin as one more file.
+    let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
+    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input.map(<[u8]>::to_vec)) {
+        thread::spawn(move || pipe.write_all(&input));
+    }
+    let (closed, closings) = mpsc::channel();
+    let streams = [capture(child.stdout.take(), closed.clone()), capture(child.stderr.take(), closed)];
+    let id = child.id();
+    let (exited, exit) = mpsc::channel();
+    thread::spawn(move || exited.send(child.wait()));
+    let status = exit.recv_timeout(limit).ok().transpose()?;
+    kill_group(id);
+    let deadline = Instant::now() + GRACE;
+    for _ in &streams {
+        let _ = closings.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+    }
+    let [stdout, stderr] =
+        streams.map(|shared| std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner)));
+    Ok(Output {
+        code: status.and_then(|status| status.code()),
+        timed_out: status.is_none(),
+        truncated: stdout.truncated || stderr.truncated,
+        stdout: String::from_utf8_lossy(&stdout.bytes).into_owned(),
+        stderr: String::from_utf8_lossy(&stderr.bytes).into_owned(),
+    })
+}
+
+fn capture(pipe: Option<impl Read + Send + 'static>, closed: mpsc::Sender<()>) -> Arc<Mutex<Captured>> {
+    let shared = Arc::new(Mutex::new(Captured::default()));
+    let sink = Arc::clone(&shared);
+    thread::spawn(move || {
+        let (mut pipe, mut chunk) = (pipe?, [0; 8192]);
+        while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+            let mut sink = sink.lock().ok()?;
+            if sink.bytes.len() + length > MOST_OUTPUT {
+                sink.bytes.drain(..MOST_OUTPUT / 2);
+                sink.truncated = true;
+            }
+            sink.bytes.extend(&chunk[..length]);
+        }
+        closed.send(()).ok()
+    });
+    shared
+}
+
+#[cfg(unix)]
+fn kill_group(id: u32) {
+    use rustix::process::{Pid, Signal, kill_process_group};
+    if let Some(group) = Pid::from_raw(id.cast_signed()) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+#[cfg(not(unix))]
+fn kill_group(id: u32) {
+    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
+}

@@ -1,0 +1,134 @@
+//! The file layout shared by the index and the packed model: a header, then aligned sections.
+//!
+//! `magic[8] version:u32 sections:u32 blake3[32] (offset:u64 length:u64)* data`, little-endian.
+
+use std::{fs::File, io::Write, ops::Range, path::Path};
+
+use bytemuck::Pod;
+use memmap2::{Mmap, MmapMut};
+
+use crate::error::{Error, Result};
+
+const HEADER: usize = 48;
+const ALIGN: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Format {
+    pub name: &'static str,
+    pub magic: &'static [u8; 8],
+    pub version: u32,
+    pub sections: usize,
+}
+
+impl Format {
+    pub fn damaged(self, detail: &'static str) -> Error {
+        Error::Damaged { what: self.name, detail }
+    }
+}
+
+pub(crate) struct Container {
+    format: Format,
+    bytes: Mmap,
+    sections: Vec<Range<usize>>,
+}
+
+impl Container {
+    pub fn assemble(format: Format, sections: &[&[u8]]) -> Result<Self> {
+        let mut end = HEADER + 16 * sections.len();
+        let mut head = [&format.magic[..], &format.version.to_le_bytes()].concat();
+        head.extend((sections.len() as u32).to_le_bytes());
+        head.resize(HEADER, 0);
+        let mut offsets = Vec::new();
+        for section in sections {
+            let offset = end.next_multiple_of(ALIGN);
+            head.extend((offset as u64).to_le_bytes());
+            head.extend((section.len() as u64).to_le_bytes());
+            offsets.push(offset);
+            end = offset + section.len();
+        }
+        let memory = Path::new(format.name);
+        let mut bytes = MmapMut::map_anon(end).map_err(Error::io(memory))?;
+        bytes[..head.len()].copy_from_slice(&head);
+        for (section, offset) in sections.iter().zip(offsets) {
+            bytes[offset..offset + section.len()].copy_from_slice(section);
+        }
+        let checksum = blake3::hash(&bytes[HEADER..]);
+        bytes[16..HEADER].copy_from_slice(checksum.as_bytes());
+        Self::parse(format, bytes.make_read_only().map_err(Error::io(memory))?)
+    }
+
+    /// Maps a file, checking only its header and section bounds.
+    #[allow(unsafe_code)]
+    pub fn open(format: Format, path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(Error::io(path))?;
+        // SAFETY: `save` replaces these files by rename and never writes in place, so the mapped
+        // bytes do not change. Their content is still treated as untrusted.
+        let bytes = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
+        Self::parse(format, bytes)
+    }
+
+    fn parse(format: Format, bytes: Mmap) -> Result<Self> {
+        let word = |at| read_u32(&bytes, at).ok_or(format.damaged("it is cut short"));
+        if !bytes.starts_with(format.magic) {
+            return Err(format.damaged("it does not start with Writ's mark"));
+        }
+        let found = word(8)?;
+        if found > format.version {
+            return Err(Error::NewerFormat { what: format.name, found, supported: format.version });
+        }
+        if found != format.version || word(12)? as usize != format.sections {
+            return Err(format.damaged("its header is wrong"));
+        }
+        let long = |at| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
+        let section = |n: usize| {
+            let start = long(HEADER + 16 * n)?;
+            let end = start.checked_add(long(HEADER + 16 * n + 8)?)?;
+            (end <= bytes.len()).then_some(start..end)
+        };
+        let sections = (0..format.sections).map(section).collect::<Option<_>>();
+        let sections = sections.ok_or(format.damaged("it is cut short"))?;
+        Ok(Self { format, bytes, sections })
+    }
+
+    pub fn verify(&self) -> Result<()> {
+        if blake3::hash(&self.bytes[HEADER..]) == self.checksum() {
+            Ok(())
+        } else {
+            Err(self.format.damaged("its checksum is wrong"))
+        }
+    }
+
+    pub fn checksum(&self) -> blake3::Hash {
+        blake3::Hash::from_bytes(std::array::from_fn(|n| self.bytes[16 + n]))
+    }
+
+    pub fn section(&self, n: usize) -> &[u8] {
+        &self.bytes[self.sections[n].clone()]
+    }
+
+    /// A misaligned section reads as empty, which the callers' length checks then refuse.
+    pub fn array<T: Pod>(&self, n: usize) -> &[T] {
+        bytemuck::try_cast_slice(self.section(n)).unwrap_or_default()
+    }
+
+    /// Writes beside `path` and renames, so that an interruption leaves the old file whole.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        if let Err(newer @ Error::NewerFormat { .. }) = Self::open(self.format, path) {
+            return Err(newer);
+        }
+        let folder = path.parent().filter(|p| !p.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let write = || {
+            std::fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(&self.bytes)?;
+            file.as_file().sync_all()?;
+            file.persist(path)?;
+            Ok(())
+        };
+        write().map_err(Error::io(path))
+    }
+}
+
+pub(crate) fn read_u32(bytes: &[u8], at: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}

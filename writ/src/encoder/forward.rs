@@ -1,0 +1,182 @@
+//! The transformer's forward pass. Tokens meet only in attention, so two threads can each take
+//! half of them and exchange keys and values once a layer.
+
+use std::sync::{
+    PoisonError, RwLock,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use super::{
+    math::{self, LANES},
+    weights::{HEAD, HIDDEN, Linear, WIDTH, Weights},
+};
+use crate::kernel::{Kernel, PANEL};
+
+/// Below this many tokens a second thread costs more than it saves.
+const WORTH_SHARING: usize = 8;
+
+/// What one thread shows the other.
+#[derive(Default)]
+struct Published {
+    layers: AtomicUsize,
+    /// Alternating by layer: the other thread may still be reading the previous one.
+    projections: [RwLock<Vec<f32>>; 2],
+}
+
+/// The sum of the final token states.
+pub(super) fn run(weights: &Weights, kernel: Kernel, ids: &[u32], two_threads: bool) -> Vec<f32> {
+    let parts: [Published; 2] = Default::default();
+    let span = |ids: &[u32], first: usize, parts: &[Published], own: usize| {
+        kernel.vectorised(
+            #[inline(always)]
+            || encode_span(weights, kernel, ids, first, parts, own),
+        )
+    };
+    let halves = || {
+        std::thread::scope(|scope| {
+            let (left, right) = ids.split_at(ids.len().div_ceil(2));
+            let helper = || span(right, left.len(), &parts, 1);
+            let helper = std::thread::Builder::new().spawn_scoped(scope, helper).ok()?;
+            let mut states = span(left, 0, &parts, 0);
+            states.extend(helper.join().ok()?);
+            Some(states)
+        })
+    };
+    let shared = (two_threads && ids.len() >= WORTH_SHARING).then(halves).flatten();
+    let states = shared.unwrap_or_else(|| span(ids, 0, &parts[..1], 0));
+    let mut sum = vec![0.0; WIDTH];
+    for row in states.chunks_exact(WIDTH) {
+        sum.iter_mut().zip(row).for_each(|(sum, x)| *sum += x);
+    }
+    sum
+}
+
+#[inline(always)]
+fn encode_span(
+    weights: &Weights,
+    kernel: Kernel,
+    ids: &[u32],
+    first: usize,
+    parts: &[Published],
+    own: usize,
+) -> Vec<f32> {
+    let rows = ids.len();
+    let mut states = weights.positions[first * WIDTH..][..rows * WIDTH].to_vec();
+    for (row, &id) in states.chunks_exact_mut(WIDTH).zip(ids) {
+        let word = weights.words.get(id as usize).zip(weights.word_scales.get(id as usize));
+        if let Some((word, scale)) = word {
+            row.iter_mut().zip(word).for_each(|(x, w)| *x += f32::from(*w) * scale);
+        }
+    }
+    math::normalise(&mut states, &weights.norm);
+
+    let mut multiplier = Multiplier::new(kernel, rows);
+    let mut scratch = vec![0.0; rows * HIDDEN];
+    for (n, layer) in weights.layers.iter().enumerate() {
+        let mut mine = parts[own].projections[n % 2].write().unwrap_or_else(PoisonError::into_inner);
+        mine.resize(rows * 3 * WIDTH, 0.0);
+        multiplier.apply(&states, &layer.query_key_value, &mut mine, |_, y| y);
+        drop(mine);
+        parts[own].layers.store(n + 1, Ordering::Release);
+        let all: Vec<_> = (parts.iter())
+            .map(|part| {
+                while part.layers.load(Ordering::Acquire) <= n {
+                    std::thread::yield_now();
+                }
+                part.projections[n % 2].read().unwrap_or_else(PoisonError::into_inner)
+            })
+            .collect();
+        let tokens: Vec<&[f32]> = all.iter().flat_map(|all| all.chunks_exact(3 * WIDTH)).collect();
+        let context = &mut scratch[..rows * WIDTH];
+        attend(&tokens[first..first + rows], &tokens, context);
+        multiplier.apply(context, &layer.attention_out, &mut states, |x, y| x + y);
+        math::normalise(&mut states, &layer.attention_norm);
+        multiplier.apply(&states, &layer.up, &mut scratch, |_, y| math::gelu(y));
+        multiplier.apply(&scratch, &layer.down, &mut states, |x, y| x + y);
+        math::normalise(&mut states, &layer.norm);
+    }
+    states
+}
+
+/// Each token is its query, key and value, side by side.
+#[inline(always)]
+fn attend(queries: &[&[f32]], tokens: &[&[f32]], context: &mut [f32]) {
+    const KEYS: usize = 2 * LANES;
+    let blocks = tokens.len().div_ceil(KEYS);
+    let mut keys = vec![[[0.0; KEYS]; HEAD]; blocks];
+    let mut values = vec![[0.0; HEAD]; tokens.len()];
+    let mut scores = vec![[0.0; KEYS]; blocks];
+    let scale = 1.0 / (HEAD as f32).sqrt();
+    for head in (0..WIDTH).step_by(HEAD) {
+        for (n, token) in tokens.iter().enumerate() {
+            for (column, key) in keys[n / KEYS].iter_mut().zip(&token[WIDTH + head..]) {
+                column[n % KEYS] = key * scale;
+            }
+            values[n].copy_from_slice(&token[2 * WIDTH + head..][..HEAD]);
+        }
+        for (query, context) in queries.iter().zip(context.chunks_exact_mut(WIDTH)) {
+            for (scores, keys) in scores.iter_mut().zip(&keys) {
+                *scores = weighted_sum(&query[head..head + HEAD], keys);
+            }
+            let scores = scores.as_flattened_mut();
+            scores[tokens.len()..].fill(f32::MIN);
+            let share = 1.0 / math::softmax(scores);
+            for (out, sum) in context[head..].iter_mut().zip(weighted_sum(scores, &values)) {
+                *out = sum * share;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn weighted_sum<const N: usize>(weights: &[f32], rows: &[[f32; N]]) -> [f32; N] {
+    let mut sum = [0.0; N];
+    for (weight, row) in weights.iter().zip(rows) {
+        for n in 0..N {
+            sum[n] += weight * row[n];
+        }
+    }
+    sum
+}
+
+/// Buffers for quantising a layer's input, multiplying it and scaling the result back.
+struct Multiplier {
+    kernel: Kernel,
+    bytes: Vec<u8>,
+    ranges: Vec<(f32, f32)>,
+    sums: Vec<[i32; PANEL]>,
+}
+
+impl Multiplier {
+    fn new(kernel: Kernel, rows: usize) -> Self {
+        let (bytes, ranges) = (vec![0; rows * HIDDEN], vec![(0.0, 0.0); rows]);
+        Self { kernel, bytes, ranges, sums: vec![[0; PANEL]; rows] }
+    }
+
+    /// Sets each output to `finish(its old value, the layer's result)`.
+    #[inline(always)]
+    fn apply(&mut self, input: &[f32], layer: &Linear, out: &mut [f32], finish: impl Fn(f32, f32) -> f32) {
+        let width = layer.bias.len();
+        let depth = layer.panels.len() / width;
+        let bytes = &mut self.bytes[..input.len()];
+        let rows = input.chunks_exact(depth).zip(bytes.chunks_exact_mut(depth));
+        for ((row, bytes), range) in rows.zip(&mut self.ranges) {
+            *range = math::quantise(row, bytes);
+        }
+        for (n, panel) in layer.panels.chunks_exact(depth * PANEL).enumerate() {
+            self.kernel.multiply(bytes, panel, &mut self.sums);
+            let [scale, sum, bias] =
+                [layer.scale, layer.sum, layer.bias].map(|all| all.as_chunks::<PANEL>().0[n]);
+            let rows = out.chunks_exact_mut(width).zip(&self.sums).zip(&self.ranges);
+            for ((out, sums), (step, low)) in rows {
+                let out = &mut out.as_chunks_mut::<PANEL>().0[n];
+                let mut row = *out;
+                for c in 0..PANEL {
+                    let y = (sums[c] as f32 * step + low * sum[c]) * scale[c] + bias[c];
+                    row[c] = finish(row[c], y);
+                }
+                *out = row;
+            }
+        }
+    }
+}

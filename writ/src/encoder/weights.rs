@@ -1,0 +1,97 @@
+//! The shape of all-MiniLM-L6-v2, and views of its packed weights.
+
+use crate::container::{Container, Format};
+
+pub(super) const FORMAT: Format =
+    Format { name: "model", magic: b"WRITMODL", version: 1, sections: 4 };
+pub(super) const VOCABULARY_SECTION: usize = 0;
+const WORDS_SECTION: usize = 1;
+pub(super) const MATRIX_SECTION: usize = 2;
+const FLOATS_SECTION: usize = 3;
+
+pub(super) const WIDTH: usize = 384;
+pub(super) const HIDDEN: usize = 1536;
+pub(super) const HEAD: usize = 32;
+pub(super) const LAYERS: usize = 6;
+pub(super) const POSITIONS: usize = 256;
+
+pub(super) struct Linear<'a> {
+    pub panels: &'a [i8],
+    pub scale: &'a [f32],
+    /// Each column's sum, which turns the inputs' zero point into a constant.
+    pub sum: &'a [f32],
+    pub bias: &'a [f32],
+}
+
+pub(super) struct Norm<'a> {
+    pub gain: &'a [f32],
+    pub bias: &'a [f32],
+}
+
+pub(super) struct Layer<'a> {
+    pub query_key_value: Linear<'a>,
+    pub attention_out: Linear<'a>,
+    pub attention_norm: Norm<'a>,
+    pub up: Linear<'a>,
+    pub down: Linear<'a>,
+    pub norm: Norm<'a>,
+}
+
+pub(super) struct Weights<'a> {
+    pub words: &'a [[i8; WIDTH]],
+    pub word_scales: &'a [f32],
+    pub positions: &'a [f32],
+    pub norm: Norm<'a>,
+    pub layers: Vec<Layer<'a>>,
+}
+
+/// Reads tensors in the order that `pack` wrote them.
+struct Cursor<'a> {
+    matrices: &'a [i8],
+    floats: &'a [f32],
+}
+
+impl<'a> Cursor<'a> {
+    fn floats(&mut self, count: usize) -> Option<&'a [f32]> {
+        self.floats.split_off(..count)
+    }
+
+    fn norm(&mut self) -> Option<Norm<'a>> {
+        Some(Norm { gain: self.floats(WIDTH)?, bias: self.floats(WIDTH)? })
+    }
+
+    fn linear(&mut self, inputs: usize, outputs: usize) -> Option<Linear<'a>> {
+        Some(Linear {
+            panels: self.matrices.split_off(..inputs * outputs)?,
+            scale: self.floats(outputs)?,
+            sum: self.floats(outputs)?,
+            bias: self.floats(outputs)?,
+        })
+    }
+
+    fn layer(&mut self) -> Option<Layer<'a>> {
+        Some(Layer {
+            query_key_value: self.linear(WIDTH, 3 * WIDTH)?,
+            attention_out: self.linear(WIDTH, WIDTH)?,
+            attention_norm: self.norm()?,
+            up: self.linear(WIDTH, HIDDEN)?,
+            down: self.linear(HIDDEN, WIDTH)?,
+            norm: self.norm()?,
+        })
+    }
+}
+
+impl<'a> Weights<'a> {
+    pub fn view(file: &'a Container) -> Option<Self> {
+        let words = file.array::<i8>(WORDS_SECTION).as_chunks().0;
+        let mut cursor =
+            Cursor { matrices: file.array(MATRIX_SECTION), floats: file.array(FLOATS_SECTION) };
+        Some(Self {
+            words,
+            word_scales: cursor.floats(words.len())?,
+            positions: cursor.floats(POSITIONS * WIDTH)?,
+            norm: cursor.norm()?,
+            layers: (0..LAYERS).map(|_| cursor.layer()).collect::<Option<_>>()?,
+        })
+    }
+}

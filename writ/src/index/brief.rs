@@ -1,0 +1,152 @@
+//! Fits rules into an agent's context.
+
+use std::collections::BTreeSet;
+
+use super::{Index, Query, terms::Analyser};
+use crate::{Rule, error::Result};
+
+/// Code and prose together run a little under the usual four.
+const BYTES_PER_TOKEN: f32 = 3.5;
+const MOST_IN_FULL: usize = 2;
+const LONGEST_LINE: usize = 200;
+/// A hit far behind the best is filler.
+const SHARE_OF_BEST: f32 = 0.5;
+
+/// The rules for one message to an agent. Each starts with `[ID]`.
+#[derive(Clone, Debug)]
+pub struct Briefing {
+    sent: BTreeSet<String>,
+    text: String,
+    /// Bytes left in the message, and in the budget of ranked rules.
+    room: usize,
+    budget: usize,
+    in_full: usize,
+    chosen: Vec<Rule>,
+}
+
+impl Briefing {
+    /// `sent` holds the ids that the agent already has. Ranked rules get `tokens`; the whole
+    /// text stays within `bytes`.
+    pub fn new(sent: BTreeSet<String>, tokens: usize, bytes: usize) -> Self {
+        let budget = (tokens as f32 * BYTES_PER_TOKEN) as usize;
+        Self { sent, text: String::new(), room: bytes, budget, in_full: 0, chosen: Vec::new() }
+    }
+
+    /// Adds the `always` rules, outside the budget: in full, or as a line each if room demands.
+    /// Any that still do not fit stay unsent, for the next message.
+    pub fn add_always(&mut self, index: &Index) -> Result<()> {
+        let rules: Vec<_> = index.always()?.into_iter().filter(|rule| !self.sent.contains(&rule.id)).collect();
+        let room = self.room;
+        let fits = |form: &&fn(&Rule) -> String| rules.iter().map(|rule| form(rule).len()).sum::<usize>() <= room;
+        let forms: [fn(&Rule) -> String; 3] = [full, line, title];
+        let form = forms.iter().find(fits).unwrap_or(&forms[2]);
+        for rule in &rules {
+            self.push(&rule.id, &form(rule));
+        }
+        Ok(())
+    }
+
+    /// Searches, and adds what fits the query: nothing, if the evidence is too weak.
+    pub fn add_relevant(&mut self, index: &Index, query: &Query) -> Result<()> {
+        let results = index.search(&Query { skip_always: true, ..query.clone() })?;
+        let Some(best) = results.hits.first().filter(|_| results.evidence >= 0.0) else { return Ok(()) };
+        for (rank, hit) in results.hits.iter().enumerate().filter(|(n, hit)| *n == 0 || hit.score >= best.score * SHARE_OF_BEST) {
+            // A rule that was sent before keeps its place, so that a weak one does not move up.
+            if rank >= MOST_IN_FULL {
+                self.in_full = MOST_IN_FULL;
+            }
+            index.rule(&hit.id)?.into_iter().try_for_each(|rule| self.add(index, rule))?;
+        }
+        Ok(())
+    }
+
+    /// Adds one rule and those that it depends on, unless it was sent or repeats another.
+    pub fn add(&mut self, index: &Index, rule: Rule) -> Result<()> {
+        if self.sent.contains(&rule.id) || self.chosen.iter().any(|chosen| are_near_duplicates(chosen, &rule)) {
+            self.chosen.push(rule);
+            return Ok(());
+        }
+        let mut group = vec![rule];
+        let mut next = 0;
+        while let Some(needs) = group.get(next).map(|rule| rule.depends_on.clone()) {
+            for id in needs {
+                if !self.sent.contains(&id) && group.iter().all(|rule| rule.id != id) {
+                    group.extend(index.rule(&id)?);
+                }
+            }
+            next += 1;
+        }
+        let needed: usize = group[1..].iter().map(|rule| line(rule).len()).sum();
+        let links = self.links(&group[0]);
+        let room = self.budget.min(self.room).saturating_sub(needed + links.len());
+        // A rule in full leaves room for the next few as lines.
+        let in_full = Some(full(&group[0])).filter(|text| self.in_full < MOST_IN_FULL && text.len() <= room * 3 / 4);
+        let brief = || Some(summary(&group[0], room / 2)).filter(|_| self.in_full == 0 && room > 2 * LONGEST_LINE);
+        let first = in_full.or_else(brief).unwrap_or_else(|| line(&group[0]));
+        if first.len() > room {
+            return Ok(());
+        }
+        self.in_full += 1;
+        self.budget -= first.len() + links.len() + needed;
+        self.push(&group[0].id, &(first + &links));
+        group[1..].iter().for_each(|rule| self.push(&rule.id, &line(rule)));
+        self.chosen.extend(group);
+        Ok(())
+    }
+
+    /// The text, and the ids that the agent has once it is sent.
+    pub fn finish(self) -> (String, BTreeSet<String>) {
+        (self.text.trim_end().to_owned(), self.sent)
+    }
+
+    fn links(&self, rule: &Rule) -> String {
+        let opposed = self.chosen.iter().filter(|other| other.conflicts_with.contains(&rule.id)).map(|other| &other.id);
+        let conflicts: BTreeSet<_> = rule.conflicts_with.iter().chain(opposed).map(String::as_str).collect();
+        let related = rule.related.iter().filter(|id| !self.sent.contains(*id) && self.in_full < MOST_IN_FULL);
+        let lists = [("Conflicts with", conflicts.into_iter().collect::<Vec<_>>()), ("Related:", related.map(String::as_str).collect())];
+        lists.iter().filter(|(_, ids)| !ids.is_empty()).map(|(label, ids)| format!("{label} {}.\n", ids.join(", "))).collect()
+    }
+
+    fn push(&mut self, id: &str, text: &str) {
+        if text.len() <= self.room {
+            self.room -= text.len();
+            self.text += text;
+            self.sent.insert(id.to_owned());
+        }
+    }
+}
+
+fn full(rule: &Rule) -> String {
+    // The examples of an `always` rule would be paid for in every conversation.
+    let details = if rule.always { "" } else { &rule.details };
+    format!("{}\n", format!("[{}] {}\n{}\n{details}", rule.id, rule.title, rule.statement).trim_end())
+}
+
+fn summary(rule: &Rule, most: usize) -> String {
+    let words = [&rule.title, ":"].concat() + " " + &rule.statement.split_whitespace().collect::<Vec<_>>().join(" ");
+    let cut = words.floor_char_boundary(most);
+    format!("[{}] {}{}\n", rule.id, &words[..cut], if cut < words.len() { "…" } else { "" })
+}
+
+fn line(rule: &Rule) -> String {
+    summary(rule, LONGEST_LINE)
+}
+
+fn title(rule: &Rule) -> String {
+    summary(rule, 60)
+}
+
+/// Whether two rules say the same in nearly the same words.
+pub(crate) fn are_near_duplicates(a: &Rule, b: &Rule) -> bool {
+    let (shorter, longer) = (a.statement.len().min(b.statement.len()), a.statement.len().max(b.statement.len()));
+    if longer > 2 * shorter + 20 || a.conflicts_with.contains(&b.id) || b.conflicts_with.contains(&a.id) {
+        return false;
+    }
+    let mut analyser = Analyser::new(false);
+    let [a, b] = [a, b].map(|rule| {
+        let text = if rule.statement.len() < 20 { rule.embedding_text() } else { rule.statement.clone() };
+        analyser.stems(&text[..text.floor_char_boundary(400)])
+    });
+    let shared = a.iter().filter(|stem| b.binary_search(stem).is_ok()).count();
+    shared > 0 && shared * 5 >= (a.len() + b.len() - shared) * 4
+}

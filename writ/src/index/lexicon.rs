@@ -1,0 +1,127 @@
+//! Terms and their postings. The FST maps a term to `count:u32 length:u32 roaring impacts[count]`.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+use super::{
+    FORMAT,
+    terms::{Analyser, Kind},
+};
+use crate::{
+    Rule,
+    container::read_u32,
+    error::{Error, Result},
+};
+
+/// Title, first line, the rest of the statement, and details.
+const FIELD_WEIGHTS: [f32; 4] = [3.0, 2.0, 0.7, 0.7];
+const KINDS: [(Kind, f32); 3] = [(Kind::Word, 1.0), (Kind::Pair, 0.5), (Kind::Symbol, 0.4)];
+const LENGTH_WEIGHT: f32 = 0.6;
+const SATURATION: f32 = 2.0;
+/// Rules analysed at a time, which bounds the memory of a build.
+const BATCH: usize = 2048;
+
+/// Divided by a constant, not by the largest value, so that words count for less in a small
+/// book, where they are weaker evidence than meaning.
+pub(super) fn idf(rules: usize, with_term: usize) -> f32 {
+    (1.0 + (rules.saturating_sub(with_term) as f32 + 0.5) / (with_term as f32 + 0.5)).ln() / 9.0
+}
+
+pub(super) struct Postings<'a> {
+    pub rules: RoaringBitmap,
+    /// One for each rule, in order, in 255ths of the largest idf.
+    pub impacts: &'a [u8],
+}
+
+pub(super) fn postings(bytes: &[u8], at: usize) -> Option<Postings<'_>> {
+    let bytes = bytes.get(at..)?;
+    let (count, length) = (read_u32(bytes, 0)? as usize, read_u32(bytes, 4)? as usize);
+    let (bitmap, rest) = bytes.get(8..)?.split_at_checked(length)?;
+    Some(Postings { rules: RoaringBitmap::deserialize_from(bitmap).ok()?, impacts: rest.get(..count)? })
+}
+
+/// One rule's terms with their counts in each field, and each kind's field lengths.
+#[derive(Default)]
+struct Counted {
+    terms: HashMap<Vec<u8>, [u16; 4]>,
+    lengths: [[f32; 4]; 3],
+    title: Vec<String>,
+}
+
+fn kind_of(key: &[u8]) -> Option<usize> {
+    KINDS.iter().position(|(kind, _)| *kind as u8 == key[0])
+}
+
+fn count(analyser: &mut Analyser, rule: &Rule) -> Counted {
+    let (first, rest) = rule.statement.split_once('\n').unwrap_or((&rule.statement, ""));
+    let mut counted = Counted { title: analyser.stems(&rule.title), ..Counted::default() };
+    for (field, text) in [&rule.title, first, rest, &rule.details].into_iter().enumerate() {
+        analyser.terms(text, &mut |key| {
+            let counts = counted.terms.entry(key.to_owned()).or_default();
+            counts[field] = counts[field].saturating_add(1);
+            counted.lengths[kind_of(key).unwrap_or(0)][field] += 1.0;
+        });
+    }
+    let or_any = |names: &[String]| if names.is_empty() { vec![String::new()] } else { names.to_vec() };
+    let tags = [
+        (Kind::Title, counted.title.clone()),
+        (Kind::Language, or_any(&rule.languages)),
+        (Kind::Glob, or_any(&rule.paths)),
+        (Kind::LintCode, rule.lint.clone()),
+        (Kind::Always, rule.always.then(String::new).into_iter().collect()),
+    ];
+    for (kind, names) in tags {
+        counted.terms.extend(names.iter().map(|name| (kind.key(name), [0; 4])));
+    }
+    counted
+}
+
+/// The lexicon and the postings of rules in their final order.
+pub(super) fn build(rules: &[Rule]) -> Result<(Vec<u8>, Vec<u8>)> {
+    let mut terms = HashMap::<Vec<u8>, Vec<(u32, [u16; 4])>>::new();
+    let (mut lengths, mut titles) = (Vec::new(), Vec::new());
+    for batch in rules.chunks(BATCH) {
+        let batch: Vec<_> = batch.par_iter().with_min_len(256).map_init(|| Analyser::new(true), count).collect();
+        for counted in batch {
+            for (key, counts) in counted.terms {
+                terms.entry(key).or_default().push((lengths.len() as u32, counts));
+            }
+            lengths.push(counted.lengths);
+            titles.push(counted.title);
+        }
+    }
+    let average: [[f32; 4]; 3] = std::array::from_fn(|kind| {
+        std::array::from_fn(|field| {
+            let present = lengths.iter().map(|rule| rule[kind][field]).filter(|length| *length > 0.0);
+            (present.clone().sum::<f32>() / present.count().max(1) as f32).max(1.0)
+        })
+    });
+    let word_idf = |stem: &str| idf(rules.len(), terms.get(&Kind::Word.key(stem)).map_or(1, Vec::len));
+    let title_mass: Vec<f32> = titles.iter().map(|stems| stems.iter().map(|stem| word_idf(stem)).sum()).collect();
+    let top = idf(rules.len(), 1);
+    let impact = |key: &[u8], with_term: usize, (rule, counts): &(u32, [u16; 4])| match kind_of(key) {
+        Some(kind) => {
+            let relative = |field: usize| lengths[*rule as usize][kind][field] / average[kind][field];
+            let weighted = |f: usize| FIELD_WEIGHTS[f] * f32::from(counts[f]) / (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * relative(f));
+            let frequency: f32 = (0..4).map(weighted).sum();
+            KINDS[kind].1 * idf(rules.len(), with_term) / top * frequency / (frequency + SATURATION)
+        }
+        None if key[0] == Kind::Title as u8 => word_idf(&String::from_utf8_lossy(&key[1..])) / title_mass[*rule as usize],
+        None => 0.0,
+    };
+
+    let mut sorted: Vec<_> = terms.iter().collect();
+    sorted.par_sort_unstable_by_key(|(key, _)| *key);
+    let (mut lexicon, mut bytes) = (fst::MapBuilder::memory(), Vec::new());
+    for (key, entries) in sorted {
+        lexicon.insert(key, bytes.len() as u64).map_err(|error| Error::Invalid(error.to_string()))?;
+        let bitmap: RoaringBitmap = entries.iter().map(|(rule, _)| rule).collect();
+        bytes.extend((entries.len() as u32).to_le_bytes());
+        bytes.extend((bitmap.serialized_size() as u32).to_le_bytes());
+        bitmap.serialize_into(&mut bytes).map_err(|_| FORMAT.damaged("a bitmap could not be written"))?;
+        bytes.extend(entries.iter().map(|entry| (255.0 * impact(key, entries.len(), entry)).round() as u8));
+    }
+    Ok((lexicon.into_inner().map_err(|error| Error::Invalid(error.to_string()))?, bytes))
+}

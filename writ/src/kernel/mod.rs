@@ -1,0 +1,133 @@
+//! The inner loops, chosen for the processor at run time. Every kernel gives the same bits.
+
+mod portable;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod x86;
+
+use std::sync::LazyLock;
+
+/// Output columns stored together in a weight matrix: `[panel][depth / 4][column][4]`.
+pub(crate) const PANEL: usize = 32;
+/// Weights stay within this bound so that two byte products never saturate sixteen bits.
+pub(crate) const WEIGHT_LIMIT: f32 = 63.0;
+/// Rules stored together in a sketch: `[block][byte][rule]`.
+pub(crate) const BLOCK: usize = 32;
+/// Table entries stay within this bound so that four of them add up in a byte.
+pub(crate) const TABLE_LIMIT: f32 = 63.0;
+
+/// Private, so that only detection can name a level that needs processor support.
+#[derive(Clone, Copy, Debug)]
+enum Level {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Kernel(Level);
+
+impl Kernel {
+    pub const PORTABLE: Self = Self(Level::Portable);
+
+    /// Every kernel that this processor runs, slowest first.
+    pub fn available() -> Vec<Self> {
+        #[allow(unused_mut)]
+        let mut kernels = vec![Self::PORTABLE];
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") {
+            kernels.push(Self(Level::Avx2));
+            if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
+                kernels.push(Self(Level::Avx512));
+            }
+        }
+        kernels
+    }
+
+    pub fn best() -> Self {
+        static BEST: LazyLock<Kernel> = LazyLock::new(|| Kernel::available().pop().unwrap_or(Kernel::PORTABLE));
+        *BEST
+    }
+}
+
+#[allow(unsafe_code)]
+impl Kernel {
+    /// Runs `work` compiled for this kernel's vector width. It must be `#[inline(always)]`.
+    #[inline(always)]
+    pub fn vectorised<R>(self, work: impl FnOnce() -> R) -> R {
+        match self.0 {
+            Level::Portable => work(),
+            // SAFETY: `available` saw the feature.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { x86::with_avx2(work) },
+            // SAFETY: `available` saw the features.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => unsafe { x86::with_avx512(work) },
+        }
+    }
+
+    /// Multiplies rows of `depth` bytes by one panel of weights.
+    pub fn multiply(self, rows: &[u8], panel: &[i8], out: &mut [[i32; PANEL]]) {
+        let depth = panel.len() / PANEL;
+        assert!(depth.is_multiple_of(4) && rows.len() == depth * out.len());
+        match self.0 {
+            Level::Portable => portable::multiply(rows, panel, out),
+            // SAFETY: `available` saw the feature, and the shapes were just checked.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => unsafe { x86::multiply_avx2(rows, panel, out) },
+            // SAFETY: `available` saw the features, and the shapes were just checked.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => unsafe { x86::multiply_avx512(rows, panel, out) },
+        }
+    }
+
+    /// For each rule of a block, sums one table entry for every half byte of its sketch.
+    pub fn look_up(self, block: &[[u8; BLOCK]], tables: &[[u8; 16]]) -> [u16; BLOCK] {
+        match self.0 {
+            Level::Portable => portable::look_up(block, tables),
+            // SAFETY: both levels imply AVX2.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 | Level::Avx512 => unsafe { x86::look_up_avx2(block, tables) },
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(48))]
+
+        #[test]
+        fn every_kernel_multiplies_like_the_portable_one(
+            count in 1..20usize,
+            rows in vec(prop_oneof![Just(255u8), any::<u8>()], 20 * 16),
+            panel in vec(prop_oneof![Just(63i8), Just(-63), -63..=63i8], PANEL * 16),
+        ) {
+            let run = |kernel: Kernel| {
+                let mut out = vec![[0; PANEL]; count];
+                kernel.multiply(&rows[..count * 16], &panel, &mut out);
+                out
+            };
+            for kernel in Kernel::available() {
+                prop_assert_eq!(run(kernel), run(Kernel::PORTABLE));
+            }
+        }
+
+        #[test]
+        fn every_kernel_scores_sketches_like_the_portable_one(
+            block in vec(any::<[u8; BLOCK]>(), 48),
+            tables in vec(proptest::array::uniform16(0..=63u8), 96),
+        ) {
+            for kernel in Kernel::available() {
+                let plain = Kernel::PORTABLE.look_up(&block, &tables);
+                prop_assert_eq!(kernel.look_up(&block, &tables), plain);
+            }
+        }
+    }
+}
