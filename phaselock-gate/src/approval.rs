@@ -66,7 +66,8 @@ pub struct SignedChange {
 impl Statement {
     /// A statement with no changes.
     pub fn new(project: &str, plan: &str, gate: &str, digest: &str, time: &str) -> Self {
-        let [project, plan, gate, digest, time] = [project, plan, gate, digest, time].map(str::to_owned);
+        let [project, plan, gate, digest, time] =
+            [project, plan, gate, digest, time].map(str::to_owned);
         Self { version: VERSION, project, plan, gate, digest, time, changes: Vec::new() }
     }
 
@@ -127,7 +128,8 @@ impl Key {
     /// The whole gate file for a statement.
     pub fn sign(&self, statement: &Statement) -> Result<String, ApprovalError> {
         let text = statement.text();
-        let signature = self.0.sign(NAMESPACE, HashAlg::Sha512, text.as_bytes()).map_err(malformed)?;
+        let signature =
+            self.0.sign(NAMESPACE, HashAlg::Sha512, text.as_bytes()).map_err(malformed)?;
         Ok(text + &signature.to_pem(LineEnding::LF).map_err(malformed)?)
     }
 }
@@ -146,15 +148,19 @@ impl Signers {
             if words.first().is_none_or(|word| word.starts_with('#')) {
                 continue;
             }
-            let key_at = |n: usize| Some((n, PublicKey::from_openssh(&words.get(n..n + 2)?.join(" ")).ok()?));
+            let key_at = |n: usize| {
+                Some((n, PublicKey::from_openssh(&words.get(n..n + 2)?.join(" ")).ok()?))
+            };
             let fault = |what: &str| malformed(format!("line {number} {what}"));
-            let (at, key) = (0..3).find_map(key_at).ok_or_else(|| fault("holds no SSH public key"))?;
+            let (at, key) =
+                (0..3).find_map(key_at).ok_or_else(|| fault("holds no SSH public key"))?;
             let namespaces = match at {
                 2 => words[1].strip_prefix("namespaces=\"").and_then(|rest| rest.strip_suffix('"')),
                 _ => Some(NAMESPACE),
             };
             let namespaces = namespaces.filter(|names| !names.contains(['"', '!']));
-            let namespaces = namespaces.ok_or_else(|| fault("has an option other than namespaces=\"...\""))?;
+            let namespaces =
+                namespaces.ok_or_else(|| fault("has an option other than namespaces=\"...\""))?;
             if namespaces.split(',').any(|glob| fast_glob::glob_match(glob, NAMESPACE)) {
                 keys.push(key);
             }

@@ -56,7 +56,9 @@ pub fn classify(path: &str) -> Class {
         Class::Draft
     } else if has(".phaselock")
         || has(".git")
-        || parts.windows(2).any(|pair| pair == [".github", "hooks"] || pair == [".copilot", "hooks"])
+        || parts
+            .windows(2)
+            .any(|pair| pair == [".github", "hooks"] || pair == [".copilot", "hooks"])
         || (name.contains('.') && HOOK_SETTINGS.into_iter().any(ends_with))
     {
         Class::Protected

@@ -178,7 +178,9 @@ pub fn decide(action: Action, facts: &Facts) -> Result<(), Denial> {
 fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
     let path = &target.path;
     let deny = |rule, reason: String, next: &str| Err(Denial::new(rule, reason, next));
-    let opens = |cover| cover >= if target.class == Class::Sensitive { Cover::Named } else { Cover::Wildcard };
+    let opens = |cover| {
+        cover >= if target.class == Class::Sensitive { Cover::Named } else { Cover::Wildcard }
+    };
     let by_shell = target.route != Route::Tool;
     let amend = "add it to the slice in the plan, then ask the person to approve the change.";
     match (target.class, &facts.phase) {
@@ -208,7 +210,9 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
         ),
         (_, Phase::Waiting(plan)) => deny(
             "plan-waiting",
-            format!("{path} cannot be written, because the plan `{plan}` is not approved as it stands."),
+            format!(
+                "{path} cannot be written, because the plan `{plan}` is not approved as it stands."
+            ),
             "ask the person to run `phaselock approve`, and stop.",
         ),
         (_, Phase::InReview(slice)) => deny(
@@ -245,7 +249,10 @@ fn broken(what: &str, fault: &str) -> Denial {
 fn held(what: &str, facts: &Facts) -> Denial {
     Denial::new(
         "hold",
-        format!("{what} is denied during a hold: {} changed without approval.", list(&facts.held_files)),
+        format!(
+            "{what} is denied during a hold: {} changed without approval.",
+            list(&facts.held_files)
+        ),
         "run `phaselock restore`; for what remains, ask the person to restore or accept it.",
     )
 }

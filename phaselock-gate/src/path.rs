@@ -20,7 +20,8 @@ pub fn portable(path: &str) -> String {
 /// The absolute path that a write to `path` reaches: `..` and links resolved in the order that
 /// the system would, whether or not the file exists. Removing a link does not follow it.
 pub fn resolve(path: &Path, follow_last: bool) -> PathBuf {
-    let mut pending: Vec<_> = path.components().rev().map(|c| PathBuf::from(c.as_os_str())).collect();
+    let mut pending: Vec<_> =
+        path.components().rev().map(|c| PathBuf::from(c.as_os_str())).collect();
     let (mut resolved, mut links) = (PathBuf::new(), 0);
     while let Some(part) = pending.pop() {
         match part.components().next() {
@@ -44,6 +45,9 @@ pub fn resolve(path: &Path, follow_last: bool) -> PathBuf {
 /// Where file systems ignore case, the existing part of a path takes the spelling on disk.
 fn stored_case(path: &Path) -> PathBuf {
     let mut real = path.ancestors().filter(|ancestor| !ancestor.is_symlink());
-    let known = real.find_map(|base| Some((base.canonicalize().ok()?, path.strip_prefix(base).ok()?)));
-    known.map_or(path.to_owned(), |(base, rest)| base.components().chain(rest.components()).collect())
+    let known =
+        real.find_map(|base| Some((base.canonicalize().ok()?, path.strip_prefix(base).ok()?)));
+    known.map_or(path.to_owned(), |(base, rest)| {
+        base.components().chain(rest.components()).collect()
+    })
 }

@@ -75,7 +75,11 @@ pub(crate) struct Call<'a> {
 impl Call<'_> {
     /// Space-separated flags, then `rest`.
     pub fn with(flags: &str, rest: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
-        flags.split_whitespace().map(str::to_owned).chain(rest.into_iter().map(Into::into)).collect()
+        flags
+            .split_whitespace()
+            .map(str::to_owned)
+            .chain(rest.into_iter().map(Into::into))
+            .collect()
     }
 
     /// The files, or `piped` with `{}` standing for the file's name.
@@ -141,12 +145,14 @@ pub(crate) fn matches(pattern: &str, output: &str, default_rule: &str) -> Option
     let pattern = Regex::new(&format!("(?mR){pattern}")).ok()?;
     let finding = |found: regex::Captures| {
         let group = |name| found.name(name).map(|group| group.as_str());
-        let [line, column] = ["line", "column"].map(|n| group(n).and_then(|n| n.parse().ok()).unwrap_or(1));
+        let [line, column] =
+            ["line", "column"].map(|n| group(n).and_then(|n| n.parse().ok()).unwrap_or(1));
         let mild = ["w", "note", "info", "style", "hint", "deprecated"];
         let level = group("severity").unwrap_or_default().to_lowercase();
         let severity = Severity::error_if(!mild.iter().any(|word| level.starts_with(word)));
         let [path, message] = ["path", "message"].map(|name| group(name).unwrap_or_default());
-        Finding::new("", group("rule").unwrap_or(default_rule), severity, path, message).at(line, column)
+        Finding::new("", group("rule").unwrap_or(default_rule), severity, path, message)
+            .at(line, column)
     };
     Some(pattern.captures_iter(output).map(finding).collect())
 }

@@ -29,7 +29,11 @@ pub(crate) fn place_files(mut words: Vec<String>, files: &[String]) -> Vec<Strin
     words
 }
 
-pub(crate) fn read(name: &str, settings: &Settings, output: &Output) -> Result<Option<Reading>, String> {
+pub(crate) fn read(
+    name: &str,
+    settings: &Settings,
+    output: &Output,
+) -> Result<Option<Reading>, String> {
     let findings = match &settings.pattern {
         Some(pattern) => {
             let both = format!("{}\n{}", output.stdout, output.stderr);

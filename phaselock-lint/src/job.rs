@@ -64,9 +64,13 @@ impl Run {
     pub fn trouble(&self) -> Option<String> {
         let Self { tool, detail, .. } = self;
         match self.outcome {
-            Outcome::NotInstalled => Some(format!("{tool} is not installed, so it checked nothing")),
+            Outcome::NotInstalled => {
+                Some(format!("{tool} is not installed, so it checked nothing"))
+            }
             Outcome::Failed => Some(format!("{tool} failed, so it checked nothing: {detail}")),
-            Outcome::TimedOut => Some(format!("{tool} timed out after {detail}, so it checked nothing")),
+            Outcome::TimedOut => {
+                Some(format!("{tool} timed out after {detail}, so it checked nothing"))
+            }
             _ => None,
         }
     }
@@ -108,7 +112,11 @@ impl Job<'_> {
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             numbers.map_while(|n| Some((n, jobs.get(n)?.run()))).collect()
         };
-        let threads = if jobs.len() > 4 { std::thread::available_parallelism().map_or(4, |n| n.get().max(4)) } else { jobs.len() };
+        let threads = if jobs.len() > 4 {
+            std::thread::available_parallelism().map_or(4, |n| n.get().max(4))
+        } else {
+            jobs.len()
+        };
         let mut runs = std::thread::scope(|scope| {
             let helpers: Vec<_> = (1..threads.min(jobs.len())).map(|_| scope.spawn(work)).collect();
             let mut runs = work();
@@ -133,13 +141,16 @@ impl Job<'_> {
 
     /// Lints the same files in a copy of the project, leaving out those that it lacks.
     pub fn run_in(&self, root: &Path) -> Run {
-        let files: Vec<_> = self.files.iter().filter(|file| root.join(file).is_file()).cloned().collect();
+        let files: Vec<_> =
+            self.files.iter().filter(|file| root.join(file).is_file()).cloned().collect();
         match (self.adapter.map(|adapter| adapter.input), &files[..]) {
             (Some(Input::Stdin), [file]) => match std::fs::read(root.join(file)) {
                 Ok(content) => self.call(root, &files, Some(&content)),
                 Err(error) => Run::failed(self.name, format!("{file}: {error}")),
             },
-            (input, []) if input != Some(Input::Project) => self.ended(Outcome::Skipped, String::new()),
+            (input, []) if input != Some(Input::Project) => {
+                self.ended(Outcome::Skipped, String::new())
+            }
             _ => self.call(root, &files, None),
         }
     }
@@ -150,24 +161,42 @@ impl Job<'_> {
     }
 
     fn call(&self, root: &Path, files: &[String], content: Option<&[u8]>) -> Run {
-        let folder = root.join(self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
+        let folder =
+            root.join(self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
         let words = self.words(root, &folder, files, content.is_some());
-        let seconds = self.settings.and_then(|s| s.timeout).unwrap_or(if self.stage == Stage::Write { 20 } else { 300 });
+        let seconds = self
+            .settings
+            .and_then(|s| s.timeout)
+            .unwrap_or(if self.stage == Stage::Write { 20 } else { 300 });
         let inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
         let leftovers = self.adapter.map_or(&[][..], |adapter| adapter.leftovers);
-        let absent: Vec<_> =
-            inside.flat_map(|folder| leftovers.iter().map(|name| folder.join(name))).filter(|p| !p.exists()).collect();
+        let absent: Vec<_> = inside
+            .flat_map(|folder| leftovers.iter().map(|name| folder.join(name)))
+            .filter(|p| !p.exists())
+            .collect();
         let mut command = Command::new(&words[0]);
         // These would divert the report, or change its shape for an agent.
-        command.args(&words[1..]).current_dir(&folder).env_remove("RUFF_OUTPUT_FILE").env("PAO_DISABLE", "1");
+        command
+            .args(&words[1..])
+            .current_dir(&folder)
+            .env_remove("RUFF_OUTPUT_FILE")
+            .env("PAO_DISABLE", "1");
         let output = process::run(&mut command, content, Duration::from_secs(seconds));
         absent.iter().for_each(|path| drop(std::fs::remove_file(path)));
         let output = match output {
-            Err(error) if error.kind() == ErrorKind::NotFound => return self.ended(Outcome::NotInstalled, String::new()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return self.ended(Outcome::NotInstalled, String::new());
+            }
             Err(error) => return self.ended(Outcome::Failed, format!("{}: {error}", words[0])),
-            Ok(output) if output.timed_out => return self.ended(Outcome::TimedOut, format!("{seconds} s")),
-            Ok(output) if output.truncated => return self.ended(Outcome::Failed, "it printed over 16 MiB".into()),
-            Ok(output) if output.code == Some(127) => return self.ended(Outcome::NotInstalled, gist(&output)),
+            Ok(output) if output.timed_out => {
+                return self.ended(Outcome::TimedOut, format!("{seconds} s"));
+            }
+            Ok(output) if output.truncated => {
+                return self.ended(Outcome::Failed, "it printed over 16 MiB".into());
+            }
+            Ok(output) if output.code == Some(127) => {
+                return self.ended(Outcome::NotInstalled, gist(&output));
+            }
             Ok(output) => output,
         };
         let reading = match (self.adapter, self.settings) {
@@ -180,7 +209,8 @@ impl Job<'_> {
             Ok(None) => self.ended(Outcome::Failed, gist(&output)),
             Ok(Some(Reading::Skipped)) => self.ended(Outcome::Skipped, String::new()),
             Ok(Some(Reading::Findings(found))) => {
-                let mut findings: Vec<_> = found.into_iter().map(|f| self.complete(f, root, &folder, files)).collect();
+                let mut findings: Vec<_> =
+                    found.into_iter().map(|f| self.complete(f, root, &folder, files)).collect();
                 findings.sort();
                 findings.dedup();
                 let outcome = if findings.is_empty() { Outcome::Clean } else { Outcome::Findings };
@@ -197,11 +227,17 @@ impl Job<'_> {
         match (settings.command.split_first(), &self.program, self.adapter) {
             (Some((program, rest)), ..) => {
                 let is_path = program.contains('/');
-                words.push(if is_path { self.outward(&self.linters.root.join(program)) } else { program.clone() });
+                words.push(if is_path {
+                    self.outward(&self.linters.root.join(program))
+                } else {
+                    program.clone()
+                });
                 words.extend_from_slice(rest);
             }
             (None, Some(own), _) => words.push(self.outward(&self.linters.root.join(own))),
-            (None, None, adapter) => words.push(adapter.map_or(self.name, |a| a.program).to_owned()),
+            (None, None, adapter) => {
+                words.push(adapter.map_or(self.name, |a| a.program).to_owned())
+            }
         }
         let Some(adapter) = self.adapter else {
             return custom::place_files([words, settings.args.clone()].concat(), &files);
@@ -210,7 +246,13 @@ impl Job<'_> {
         let copy = if root == self.linters.root { "" } else { "-copy" };
         let cache = self.outward(&self.linters.cache.join(format!("{}{copy}", self.name)));
         let config = self.config.as_ref().map(|config| self.outward(&root.join(config)));
-        words.extend((adapter.arguments)(&Call { files: &files, stdin, config: config.as_deref(), cache: &cache, folder }));
+        words.extend((adapter.arguments)(&Call {
+            files: &files,
+            stdin,
+            config: config.as_deref(),
+            cache: &cache,
+            folder,
+        }));
         [words, settings.args.clone()].concat()
     }
 
@@ -221,20 +263,38 @@ impl Job<'_> {
 
     /// A path as the tool sees it.
     fn outward(&self, path: &Path) -> String {
-        let mapped = self.mappings().rev().find_map(|(ours, theirs)| Some(theirs.join(path.strip_prefix(ours).ok()?)));
+        let mapped = self
+            .mappings()
+            .rev()
+            .find_map(|(ours, theirs)| Some(theirs.join(path.strip_prefix(ours).ok()?)));
         mapped.as_deref().unwrap_or(path).to_string_lossy().into_owned()
     }
 
     /// Gives a finding its tool, its due time and a path relative to the root.
-    fn complete(&self, mut finding: Finding, root: &Path, folder: &Path, files: &[String]) -> Finding {
+    fn complete(
+        &self,
+        mut finding: Finding,
+        root: &Path,
+        folder: &Path,
+        files: &[String],
+    ) -> Finding {
         let reported = Path::new(&finding.path);
-        let mapped = self.mappings().rev().find_map(|(ours, theirs)| Some(ours.join(reported.strip_prefix(theirs).ok()?)));
+        let mapped = self
+            .mappings()
+            .rev()
+            .find_map(|(ours, theirs)| Some(ours.join(reported.strip_prefix(theirs).ok()?)));
         // A relative path starts at the working folder, or at a workspace root above it.
         let mut bases = folder.ancestors().take_while(|base| base.starts_with(root));
-        let found = mapped.or_else(|| bases.find_map(|base| Some(base.join(reported)).filter(|path| path.exists())));
+        let found = mapped.or_else(|| {
+            bases.find_map(|base| Some(base.join(reported)).filter(|path| path.exists()))
+        });
         let mut path = PathBuf::new();
         for part in found.unwrap_or_else(|| folder.join(reported)).components() {
-            if part == Component::ParentDir { path.pop(); } else { path.push(part); }
+            if part == Component::ParentDir {
+                path.pop();
+            } else {
+                path.push(part);
+            }
         }
         finding.path = match files.first() {
             Some(file) if finding.path.is_empty() => file.clone(),

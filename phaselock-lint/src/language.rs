@@ -27,7 +27,8 @@ pub(crate) fn extension(path: &str) -> &str {
 /// The language of a file, as rules name it, such as `php` or `typescript`.
 pub fn language_of(path: &str) -> Option<&'static str> {
     let extension = extension(path);
-    let has = |endings: &[&str]| endings.iter().any(|ending| ending.eq_ignore_ascii_case(extension));
+    let has =
+        |endings: &[&str]| endings.iter().any(|ending| ending.eq_ignore_ascii_case(extension));
     LANGUAGES.iter().find(|(_, endings)| has(endings)).map(|(name, _)| *name)
 }
 

@@ -64,7 +64,11 @@ pub struct Linters {
 
 impl Linters {
     /// `root` and `cache` are absolute. Tools keep their caches under `cache`.
-    pub fn new(root: &Path, cache: &Path, settings: BTreeMap<String, Settings>) -> Result<Self, Error> {
+    pub fn new(
+        root: &Path,
+        cache: &Path,
+        settings: BTreeMap<String, Settings>,
+    ) -> Result<Self, Error> {
         for (name, settings) in settings.iter().filter(|(name, _)| built_in(name).is_none()) {
             custom::validate(settings).map_err(|fault| Error::Settings(name.clone(), fault))?;
         }
@@ -80,11 +84,21 @@ impl Linters {
         tools.flat_map(|(name, adapter)| self.jobs_of(name, adapter, paths, stage)).collect()
     }
 
-    fn jobs_of<'a>(&'a self, name: &'a str, adapter: Option<&'a Adapter>, paths: &[String], stage: Stage) -> Vec<Job<'a>> {
+    fn jobs_of<'a>(
+        &'a self,
+        name: &'a str,
+        adapter: Option<&'a Adapter>,
+        paths: &[String],
+        stage: Stage,
+    ) -> Vec<Job<'a>> {
         let settings = self.settings.get(name);
         let facts = adapter.unwrap_or(&Adapter::DEFAULT);
         let is_whole = facts.input == Input::Project;
-        let first_stage = settings.and_then(|s| s.when).unwrap_or(if is_whole { Stage::SliceDone } else { Stage::Write });
+        let first_stage = settings.and_then(|s| s.when).unwrap_or(if is_whole {
+            Stage::SliceDone
+        } else {
+            Stage::Write
+        });
         if stage < first_stage || settings.is_some_and(|s| s.enabled == Some(false)) {
             return Vec::new();
         }
@@ -98,10 +112,20 @@ impl Linters {
             if !exists && !is_whole {
                 continue;
             }
-            let config = self.nearest(path, |folder| facts.configs.iter().find_map(|c| config_in(folder, c)));
+            let config = self
+                .nearest(path, |folder| facts.configs.iter().find_map(|c| config_in(folder, c)));
             if config.is_some() || settings.is_some() || !facts.needs_config {
-                let own = |folder: &Path| facts.bins.iter().map(|bin| folder.join(bin).join(facts.program)).find(|p| p.is_file());
-                groups.entry((config, self.nearest(path, own))).or_default().extend(exists.then(|| path.clone()));
+                let own = |folder: &Path| {
+                    facts
+                        .bins
+                        .iter()
+                        .map(|bin| folder.join(bin).join(facts.program))
+                        .find(|p| p.is_file())
+                };
+                groups
+                    .entry((config, self.nearest(path, own)))
+                    .or_default()
+                    .extend(exists.then(|| path.clone()));
             }
         }
         let size = match facts.input {
@@ -124,7 +148,8 @@ impl Linters {
 
     /// Walks up from a file to the root. Gives a path relative to the root.
     fn nearest(&self, path: &str, look: impl Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
-        let found = Path::new(path).ancestors().skip(1).find_map(|folder| look(&self.root.join(folder)))?;
+        let found =
+            Path::new(path).ancestors().skip(1).find_map(|folder| look(&self.root.join(folder)))?;
         found.strip_prefix(&self.root).ok().map(Path::to_owned)
     }
 }
@@ -136,6 +161,8 @@ fn built_in(name: &str) -> Option<&'static Adapter> {
 fn config_in(folder: &Path, config: &str) -> Option<PathBuf> {
     let (name, needle) = config.split_once('#').unwrap_or((config, ""));
     let path = folder.join(name);
-    let holds = || needle.is_empty() || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(needle));
+    let holds = || {
+        needle.is_empty() || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(needle))
+    };
     (path.is_file() && holds()).then_some(path)
 }

@@ -65,7 +65,8 @@ mod tests {
     /// A linter that objects to every line starting with "bad".
     fn lint(lines: &[String]) -> Vec<Finding> {
         let bad = lines.iter().zip(1..).filter(|(line, _)| line.trim().starts_with("bad"));
-        let finding = |n| Finding::new("t", "R", Severity::Error, "f", &format!("see line {n}")).at(n, 1);
+        let finding =
+            |n| Finding::new("t", "R", Severity::Error, "f", &format!("see line {n}")).at(n, 1);
         let mut findings: Vec<_> = bad.map(|(_, n)| finding(n)).collect();
         anchor(&mut findings, &lines.join("\n"));
         findings

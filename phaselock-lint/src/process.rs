@@ -45,7 +45,8 @@ pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::
         thread::spawn(move || pipe.write_all(&input));
     }
     let (closed, closings) = mpsc::channel();
-    let streams = [capture(child.stdout.take(), closed.clone()), capture(child.stderr.take(), closed)];
+    let streams =
+        [capture(child.stdout.take(), closed.clone()), capture(child.stderr.take(), closed)];
     let id = child.id();
     let (exited, exit) = mpsc::channel();
     thread::spawn(move || exited.send(child.wait()));
@@ -55,8 +56,8 @@ pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::
     for _ in &streams {
         let _ = closings.recv_timeout(deadline.saturating_duration_since(Instant::now()));
     }
-    let [stdout, stderr] =
-        streams.map(|shared| std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner)));
+    let [stdout, stderr] = streams
+        .map(|shared| std::mem::take(&mut *shared.lock().unwrap_or_else(PoisonError::into_inner)));
     Ok(Output {
         code: status.and_then(|status| status.code()),
         timed_out: status.is_none(),
@@ -66,7 +67,10 @@ pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::
     })
 }
 
-fn capture(pipe: Option<impl Read + Send + 'static>, closed: mpsc::Sender<()>) -> Arc<Mutex<Captured>> {
+fn capture(
+    pipe: Option<impl Read + Send + 'static>,
+    closed: mpsc::Sender<()>,
+) -> Arc<Mutex<Captured>> {
     let shared = Arc::new(Mutex::new(Captured::default()));
     let sink = Arc::clone(&shared);
     thread::spawn(move || {

@@ -23,14 +23,21 @@ pub(crate) fn read(output: &str) -> Option<Vec<Finding>> {
             return None;
         }
         for result in items(&run["results"]).chain(notices) {
-            let rule = items(&run["tool"]["driver"]["rules"]).find(|rule| rule["id"] == result["ruleId"]);
-            let level = result["level"].as_str().or(rule.and_then(|r| r["defaultConfiguration"]["level"].as_str()));
+            let rule =
+                items(&run["tool"]["driver"]["rules"]).find(|rule| rule["id"] == result["ruleId"]);
+            let level = result["level"]
+                .as_str()
+                .or(rule.and_then(|r| r["defaultConfiguration"]["level"].as_str()));
             let place = &result["locations"][0]["physicalLocation"];
             let uri = text(&place["artifactLocation"]["uri"]);
-            let path = percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)).decode_utf8_lossy();
+            let path =
+                percent_decode_str(uri.strip_prefix("file://").unwrap_or(uri)).decode_utf8_lossy();
             let id = result["ruleId"].as_str().unwrap_or("syntax");
             let found = finding(id, level == Some("error"), &path, &result["message"]["text"]);
-            findings.push(found.at(number(&place["region"]["startLine"]), number(&place["region"]["startColumn"])));
+            findings.push(found.at(
+                number(&place["region"]["startLine"]),
+                number(&place["region"]["startColumn"]),
+            ));
         }
     }
     Some(findings)

@@ -43,7 +43,10 @@ impl Surroundings {
         } else if named && self.under(&format!("{file}/")).next().is_some() {
             Some(format!("is a folder; name its files, or write \"{file}/**\""))
         } else if !named && tier == Tier::Patch {
-            Some("is a wildcard; a patch names its files, so list them or use `tier: standard`".into())
+            Some(
+                "is a wildcard; a patch names its files, so list them or use `tier: standard`"
+                    .into(),
+            )
         } else {
             needed.map(|needed| format!("needs `tier: {needed}` in this project"))
         }
@@ -65,12 +68,21 @@ impl Plan {
         problems
     }
 
-    fn check_slice(&self, slice: &Slice, lines: &Lines, project: &Surroundings, problems: &mut Vec<Problem>) {
+    fn check_slice(
+        &self,
+        slice: &Slice,
+        lines: &Lines,
+        project: &Surroundings,
+        problems: &mut Vec<Problem>,
+    ) {
         let id = &slice.id;
         let mut report = |line, message| problems.push(Problem::at(line, message));
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
         if id.is_empty() || id.len() > 64 || !id.chars().all(is_plain) {
-            report(lines.id, format!("the id `{id}` must be up to 64 letters, digits, `-`, `_` or `.`"));
+            report(
+                lines.id,
+                format!("the id `{id}` must be up to 64 letters, digits, `-`, `_` or `.`"),
+            );
         }
         if slice.files.is_empty() {
             report(lines.id, format!("slice `{id}` has no files; list what it writes"));
@@ -79,7 +91,9 @@ impl Plan {
         for (file, line) in slice.files.iter().zip(&lines.files) {
             match project.fault(file, self.tier) {
                 Some(fault) => report(*line, format!("`{file}` {fault}")),
-                None => matched.extend(project.under(file.literal_prefix()).filter(|f| file.matches(f))),
+                None => {
+                    matched.extend(project.under(file.literal_prefix()).filter(|f| file.matches(f)))
+                }
             }
         }
         matched.sort_unstable();
@@ -88,14 +102,19 @@ impl Plan {
             let (count, most) = (matched.len(), project.most_files);
             report(
                 lines.files[0],
-                format!("slice `{id}` matches {count} existing files, over the limit of {most}; narrow or split it"),
+                format!(
+                    "slice `{id}` matches {count} existing files, over the limit of {most}; narrow or split it"
+                ),
             );
         }
     }
 
     fn shape_problem(&self, first: Option<usize>) -> Option<Problem> {
         let Some(last) = self.lines.last() else {
-            return Some(Problem::at(1, "the plan has no slices; declare one, with `id` and `files`"));
+            return Some(Problem::at(
+                1,
+                "the plan has no slices; declare one, with `id` and `files`",
+            ));
         };
         match self.tier {
             Tier::Patch if self.slices.len() > 1 || last.files.len() > MOST_PATCH_FILES => {
@@ -125,7 +144,8 @@ impl Plan {
                 problems.push(Problem::at(line, "this is placeholder text; write the real thing"));
             }
         }
-        if self.tier == Tier::Patch && placeholders.is_empty() && !prose::has_real_text(self.body()) {
+        if self.tier == Tier::Patch && placeholders.is_empty() && !prose::has_real_text(self.body())
+        {
             problems.push(Problem::at(self.body_line, "say in a sentence what the patch does"));
         }
         for name in self.tier.sections() {
@@ -145,7 +165,10 @@ impl Plan {
 }
 
 fn is_test(path: &str) -> bool {
-    let usual = ["test", "tests", "testing", "testdata", "spec", "specs", "conftest", "phpunit", "e2e", "fixtures"];
+    let usual = [
+        "test", "tests", "testing", "testdata", "spec", "specs", "conftest", "phpunit", "e2e",
+        "fixtures",
+    ];
     path.split(|c: char| !c.is_alphanumeric()).any(|word| {
         usual.iter().any(|usual| word.eq_ignore_ascii_case(usual))
             || ["Test", "Tests", "Spec"].iter().any(|ending| word.ends_with(ending))

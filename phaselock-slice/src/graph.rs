@@ -17,7 +17,10 @@ pub(crate) fn order(plan: &Plan) -> Result<Vec<usize>, Vec<Problem>> {
     for (slice, lines) in plan.slices.iter().zip(&plan.lines) {
         let node = graph.add_node(());
         if *nodes.entry(slice.id.as_str()).or_insert(node) != node {
-            problems.push(Problem::at(lines.id, format!("slice `{}` is repeated; rename one", slice.id)));
+            problems.push(Problem::at(
+                lines.id,
+                format!("slice `{}` is repeated; rename one", slice.id),
+            ));
         }
     }
     for ((slice, lines), node) in plan.slices.iter().zip(&plan.lines).zip(graph.node_indices()) {
@@ -25,8 +28,10 @@ pub(crate) fn order(plan: &Plan) -> Result<Vec<usize>, Vec<Problem>> {
             if let Some(earlier) = nodes.get(earlier.as_str()) {
                 graph.add_edge(*earlier, node, ());
             } else {
-                let message =
-                    format!("`{}` comes after the unknown slice `{earlier}`; correct or declare it", slice.id);
+                let message = format!(
+                    "`{}` comes after the unknown slice `{earlier}`; correct or declare it",
+                    slice.id
+                );
                 problems.push(Problem::at(*line, message));
             }
         }
@@ -34,7 +39,8 @@ pub(crate) fn order(plan: &Plan) -> Result<Vec<usize>, Vec<Problem>> {
     for mut group in kosaraju_scc(&graph) {
         if group.len() > 1 || graph.contains_edge(group[0], group[0]) {
             group.sort();
-            let ids: Vec<_> = group.iter().map(|n| format!("`{}`", plan.slices[n.index()].id)).collect();
+            let ids: Vec<_> =
+                group.iter().map(|n| format!("`{}`", plan.slices[n.index()].id)).collect();
             let message = format!("a cycle joins the slices {}; remove an `after`", ids.join(", "));
             problems.push(Problem::at(plan.lines[group[0].index()].id, message));
         }

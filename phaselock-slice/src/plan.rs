@@ -128,20 +128,26 @@ impl Plan {
         let text = Self::normalise(text);
         let lines: Vec<_> = text.lines().collect();
         let is_fence = |line: &&str| line.trim_end() == "---";
-        let open = lines.iter().position(|line| !line.trim().is_empty()).filter(|n| is_fence(&lines[*n]));
+        let open =
+            lines.iter().position(|line| !line.trim().is_empty()).filter(|n| is_fence(&lines[*n]));
         let open = open.ok_or(Problem::at(1, "start with `---`, then `tier:` and `slices:`"))?;
         let length = lines[open + 1..].iter().position(is_fence);
-        let close = open + 1 + length.ok_or(Problem::at(open + 1, "end the front matter with `---`"))?;
+        let close =
+            open + 1 + length.ok_or(Problem::at(open + 1, "end the front matter with `---`"))?;
         let version = |line: &&str| line.strip_prefix("version:")?.trim().parse::<u32>().ok();
         if let Some(found) = lines[..close].iter().find_map(version).filter(|n| *n > VERSION) {
             let message = format!("this plan has format version {found}; upgrade to read it");
             return Err(Problem::at(open + 1, message));
         }
-        let front: FrontMatter = serde_saphyr::from_str(&lines[..close].join("\n")).map_err(|error| {
-            let line = error.location().map_or(1, |at| at.line() as usize);
-            let hint = "lists go in brackets, and a glob in quotes";
-            Problem::at(line, format!("{}; correct the front matter ({hint})", error.without_snippet()))
-        })?;
+        let front: FrontMatter =
+            serde_saphyr::from_str(&lines[..close].join("\n")).map_err(|error| {
+                let line = error.location().map_or(1, |at| at.line() as usize);
+                let hint = "lists go in brackets, and a glob in quotes";
+                Problem::at(
+                    line,
+                    format!("{}; correct the front matter ({hint})", error.without_snippet()),
+                )
+            })?;
         let (body, body_line) = (lines[close + 1..].join("\n"), close + 2);
         let (title, sections) = prose::outline(&body, body_line);
         let (slices, lines) = front.slices.into_iter().map(Declared::split).unzip();

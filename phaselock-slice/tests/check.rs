@@ -30,7 +30,10 @@ fn a_cycle_names_all_its_slices_and_no_other() {
         "id: b, after: [a], files: [b]",
         "id: c, after: [b], files: [c]",
     ];
-    assert_only(problems("standard", &slices, PROSE), "line 5: a cycle joins the slices `a`, `b`, `c`;");
+    assert_only(
+        problems("standard", &slices, PROSE),
+        "line 5: a cycle joins the slices `a`, `b`, `c`;",
+    );
 }
 
 #[test]
@@ -50,7 +53,10 @@ fn a_faulty_slice_is_named_at_its_line() {
         ("id: b, files: []", "slice `b` has no files"),
         ("id: b, file: [b]", "unknown field `file`"),
     ] {
-        assert_only(problems("standard", &["id: a, files: [a]", slice], PROSE), &format!("line 5: {message}"));
+        assert_only(
+            problems("standard", &["id: a, files: [a]", slice], PROSE),
+            &format!("line 5: {message}"),
+        );
     }
 }
 
@@ -59,20 +65,39 @@ fn each_tier_asks_for_its_own() {
     let one = ["id: a, files: [a]"];
     assert_eq!(problems("patch", &one, "Fix the typo."), [""; 0]);
     assert_only(problems("patch", &one, ""), "line 6: say in a sentence");
-    assert_only(problems("patch", &["id: a, files: [a, b, c, d]"], "Fix it."), "line 4: a patch is");
-    assert_only(problems("patch", &["id: a, files: ['*.md']"], "Fix it."), "line 4: `*.md` is a wildcard");
-    assert_only(problems("standard", &one, &PROSE.replace("## Seams", "")), "line 6: the section \"Seams\" is missing");
-    assert_only(problems("standard", &one, &PROSE.replace("Never below zero.", "<!-- a b -->\nN/A")), "line 9: the section");
-    assert_only(problems("standard", &one, &PROSE.replace("Never", "- TODO: never")), "line 10: this is placeholder");
+    assert_only(
+        problems("patch", &["id: a, files: [a, b, c, d]"], "Fix it."),
+        "line 4: a patch is",
+    );
+    assert_only(
+        problems("patch", &["id: a, files: ['*.md']"], "Fix it."),
+        "line 4: `*.md` is a wildcard",
+    );
+    assert_only(
+        problems("standard", &one, &PROSE.replace("## Seams", "")),
+        "line 6: the section \"Seams\" is missing",
+    );
+    assert_only(
+        problems("standard", &one, &PROSE.replace("Never below zero.", "<!-- a b -->\nN/A")),
+        "line 9: the section",
+    );
+    assert_only(
+        problems("standard", &one, &PROSE.replace("Never", "- TODO: never")),
+        "line 10: this is placeholder",
+    );
     let complex = format!("{PROSE}## Failure modes\nThe queue may repeat.");
-    assert_only(problems("complex", &["id: a, files: [latest.py]"], &complex), "line 4: a complex plan starts");
+    assert_only(
+        problems("complex", &["id: a, files: [latest.py]"], &complex),
+        "line 4: a complex plan starts",
+    );
     assert_eq!(problems("complex", &["id: a, files: [Unit/AccrualTest.php]"], &complex), [""; 0]);
 }
 
 #[test]
 fn how_a_file_was_saved_changes_nothing() {
     let text = format!("---\nslices:\n  - {{id: a, files: ['.\\src\\a.py']}}\n---\n{PROSE}");
-    let text = text.replace("## Call path", "#### 1. CALL PATH:").replace("## Seams", "# **seams**");
+    let text =
+        text.replace("## Call path", "#### 1. CALL PATH:").replace("## Seams", "# **seams**");
     let plan = Plan::parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
     assert_eq!(plan.check(&Surroundings::default()), []);
     assert_eq!(plan.section("Call path").unwrap().text, "Checkout calls accrual.");

@@ -16,8 +16,11 @@ fn graphs() -> impl Strategy<Value = Graph> {
 }
 
 fn plan(graph: &Graph) -> Plan {
-    let slice = |(id, after): &(usize, Vec<usize>)| format!("  - {{id: {id}, after: {after:?}, files: [f]}}\n");
-    Plan::parse(&format!("---\nslices:\n{}---\n", graph.iter().map(slice).collect::<String>())).unwrap()
+    let slice = |(id, after): &(usize, Vec<usize>)| {
+        format!("  - {{id: {id}, after: {after:?}, files: [f]}}\n")
+    };
+    Plan::parse(&format!("---\nslices:\n{}---\n", graph.iter().map(slice).collect::<String>()))
+        .unwrap()
 }
 
 fn current(schedule: &Schedule) -> Option<usize> {

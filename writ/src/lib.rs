@@ -20,6 +20,7 @@ mod audit;
 mod container;
 mod encoder;
 mod error;
+pub mod eval;
 mod index;
 mod kernel;
 mod read;
@@ -46,5 +47,10 @@ fn unit(vector: &[f32]) -> Vec<f32> {
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(7);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

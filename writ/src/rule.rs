@@ -66,7 +66,11 @@ pub struct Example {
 
 impl Rule {
     /// A rule for any language and path.
-    pub fn new(id: impl Into<String>, title: impl Into<String>, statement: impl Into<String>) -> Self {
+    pub fn new(
+        id: impl Into<String>,
+        title: impl Into<String>,
+        statement: impl Into<String>,
+    ) -> Self {
         Self { id: id.into(), title: title.into(), statement: statement.into(), ..Self::default() }
     }
 

@@ -60,7 +60,9 @@ impl Arguments {
     /// The values of the named options. A long option may be cut short, as getopt allows.
     pub fn values<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a String> {
         let is_named = move |given: &str| {
-            names.split(' ').any(|name| name == given || (given.starts_with("--") && name.starts_with(given)))
+            names
+                .split(' ')
+                .any(|name| name == given || (given.starts_with("--") && name.starts_with(given)))
         };
         self.options.iter().filter(move |(name, _)| is_named(name)).map(|(_, value)| value)
     }

@@ -15,26 +15,45 @@ impl Walker<'_> {
             "cp" | "mv" | "ln" | "install" => self.transfer(name, words),
             "rm" | "unlink" => {
                 let arguments = parse("");
-                arguments.operands.iter().for_each(|word| self.remove(word, arguments.has("-r -R --recursive")));
+                arguments
+                    .operands
+                    .iter()
+                    .for_each(|word| self.remove(word, arguments.has("-r -R --recursive")));
             }
             // Git does not track folders, so making or removing an empty one is no write.
             "mkdir" | "rmdir" => {
                 self.found.has_effects = true;
-                let folders: Vec<_> = parse("-m --mode").operands.iter().filter_map(|word| self.locate(word)).collect();
-                self.made.extend(folders.iter().flat_map(|folder| folder.ancestors()).map(|folder| resolve(folder, true)));
+                let folders: Vec<_> = parse("-m --mode")
+                    .operands
+                    .iter()
+                    .filter_map(|word| self.locate(word))
+                    .collect();
+                self.made.extend(
+                    folders
+                        .iter()
+                        .flat_map(|folder| folder.ancestors())
+                        .map(|folder| resolve(folder, true)),
+                );
             }
             "tee" | "sponge" => self.edit_all(&parse("").operands),
             "touch" => self.edit_all(&parse("-d -r -t --date --reference").operands),
             "truncate" => self.edit_all(&parse("-s -r --size --reference").operands),
             "shred" => self.edit_all(&parse("-n -s").operands),
             "chmod" => {
-                let rest = words.iter().filter(|word| !word.starts_with("--") && !matches!(word.as_str(), "-R" | "-v" | "-f" | "-c"));
-                let (folders, files): (Vec<_>, Vec<_>) = rest.skip(1).cloned().partition(|word| self.is_folder(word));
+                let rest = words.iter().filter(|word| {
+                    !word.starts_with("--") && !matches!(word.as_str(), "-R" | "-v" | "-f" | "-c")
+                });
+                let (folders, files): (Vec<_>, Vec<_>) =
+                    rest.skip(1).cloned().partition(|word| self.is_folder(word));
                 self.edit_all(&files);
                 return folders.is_empty();
             }
             "dd" => {
-                let targets: Vec<_> = words.iter().filter_map(|word| word.strip_prefix("of=")).map(str::to_owned).collect();
+                let targets: Vec<_> = words
+                    .iter()
+                    .filter_map(|word| word.strip_prefix("of="))
+                    .map(str::to_owned)
+                    .collect();
                 self.edit_all(&targets);
             }
             "sort" => {
@@ -72,7 +91,8 @@ impl Walker<'_> {
     }
 
     fn is_folder(&self, word: &str) -> bool {
-        self.locate(word).is_some_and(|path| path.is_dir() || self.made.contains(&resolve(&path, true)))
+        self.locate(word)
+            .is_some_and(|path| path.is_dir() || self.made.contains(&resolve(&path, true)))
     }
 
     pub fn remove(&mut self, word: &str, is_recursive: bool) {
@@ -90,7 +110,8 @@ impl Walker<'_> {
     }
 
     pub fn transfer(&mut self, name: &str, words: &[String]) {
-        let mut arguments = Arguments::parse(words, "-t -S -m -o -g --target-directory --suffix --mode");
+        let mut arguments =
+            Arguments::parse(words, "-t -S -m -o -g --target-directory --suffix --mode");
         self.found.has_effects = true;
         self.found.opaque |= arguments.has("--parents -b --backup");
         if name == "install" && arguments.has("-d --directory") {
@@ -102,17 +123,25 @@ impl Walker<'_> {
             None if name == "ln" && arguments.operands.len() == 1 => ".".into(),
             None => arguments.operands.pop().unwrap_or_default(),
         };
-        let Some(base) = self.locate(&destination) else { return self.write(&destination, Effect::Edit) };
+        let Some(base) = self.locate(&destination) else {
+            return self.write(&destination, Effect::Edit);
+        };
         let replaces_link = name == "ln" && arguments.has("-n") && base.is_symlink();
         let is_into = !arguments.has("-T --no-target-directory")
             && !replaces_link
-            && (named_folder.is_some() || arguments.operands.len() > 1 || self.is_folder(&destination));
+            && (named_folder.is_some()
+                || arguments.operands.len() > 1
+                || self.is_folder(&destination));
         for word in &arguments.operands {
             let Some(source) = self.locate(word) else {
                 self.write(if is_into { word } else { &destination }, Effect::Edit);
                 continue;
             };
-            let target = if is_into && !word.ends_with("/.") { base.join(source.file_name().unwrap_or_default()) } else { base.clone() };
+            let target = if is_into && !word.ends_with("/.") {
+                base.join(source.file_name().unwrap_or_default())
+            } else {
+                base.clone()
+            };
             if name != "ln" && source.is_dir() && !source.is_symlink() {
                 self.made.insert(resolve(&target, true));
                 for file in self.files_in(&source) {
@@ -126,7 +155,8 @@ impl Walker<'_> {
             let is_symbolic = arguments.has("-s --symbolic");
             if name == "mv" {
                 self.remove(word, true);
-            } else if (name == "ln" && !is_symbolic) || (name == "cp" && arguments.has("-l --link")) {
+            } else if (name == "ln" && !is_symbolic) || (name == "cp" && arguments.has("-l --link"))
+            {
                 // A hard link is a second name for the source, which the gate would not know.
                 self.write_path(&source, Effect::Edit);
             }
@@ -142,7 +172,11 @@ impl Walker<'_> {
         let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(folder) = folders.pop() {
             for entry in root.join(&folder).read_dir().into_iter().flatten().flatten() {
-                let list = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { &mut folders } else { &mut files };
+                let list = if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    &mut folders
+                } else {
+                    &mut files
+                };
                 list.push(folder.join(entry.file_name()));
             }
             if files.len() > MOST_COPIED {
@@ -155,13 +189,24 @@ impl Walker<'_> {
 
     fn tar(&mut self, words: &[String]) -> bool {
         let mut words = words.to_vec();
-        words.iter_mut().take(1).filter(|first| !first.starts_with('-')).for_each(|first| first.insert(0, '-'));
+        words
+            .iter_mut()
+            .take(1)
+            .filter(|first| !first.starts_with('-'))
+            .for_each(|first| first.insert(0, '-'));
         let arguments = Arguments::parse(&words, "-f -C -T -X -I --file --directory --exclude");
         let creates = arguments.has("-c -r -u --create --append --update");
         if creates {
             self.output_option(&arguments, "-f --file");
         }
-        let is_plain = |word: &String| !word.starts_with("--") || ["--file", "--list", "--create", "--gzip", "--exclude"].iter().any(|o| word.starts_with(o));
-        (creates || arguments.has("-t --list")) && words.iter().all(is_plain) && !arguments.has("-I -F -g")
+        let is_plain = |word: &String| {
+            !word.starts_with("--")
+                || ["--file", "--list", "--create", "--gzip", "--exclude"]
+                    .iter()
+                    .any(|o| word.starts_with(o))
+        };
+        (creates || arguments.has("-t --list"))
+            && words.iter().all(is_plain)
+            && !arguments.has("-I -F -g")
     }
 }

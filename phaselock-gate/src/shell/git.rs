@@ -11,8 +11,13 @@ const BOOKKEEPING: &str = "add stage branch tag notes gc prune repack reflog upd
 impl Walker<'_> {
     pub fn git(&mut self, words: &[String]) -> Option<String> {
         let global = Arguments::leading(words, "-C -c --git-dir --work-tree --namespace");
-        let is_harmless = |setting: &String| ["user.", "color.", "core.quotepath", "advice.", "commit.gpgsign", "core.editor=true"].iter().any(|key| setting.starts_with(key));
-        self.found.opaque |= global.has("--git-dir --work-tree --exec-path --config-env") || !global.values("-c").all(is_harmless);
+        let is_harmless = |setting: &String| {
+            ["user.", "color.", "core.quotepath", "advice.", "commit.gpgsign", "core.editor=true"]
+                .iter()
+                .any(|key| setting.starts_with(key))
+        };
+        self.found.opaque |= global.has("--git-dir --work-tree --exec-path --config-env")
+            || !global.values("-c").all(is_harmless);
         let (command, words) = global.operands.split_first()?;
         self.subshell(|walker| {
             global.values("-C").for_each(|folder| walker.enter(folder));
@@ -21,22 +26,36 @@ impl Walker<'_> {
             }
             let is_understood = walker.git_command(command, words);
             // A message may be anything; any other unknown word may be an option or a path.
-            walker.found.opaque |= !is_understood || (command != "commit" && !words.iter().all(|word| is_known(word)));
+            walker.found.opaque |=
+                !is_understood || (command != "commit" && !words.iter().all(|word| is_known(word)));
             None
         })
     }
 
     fn git_command(&mut self, command: &str, words: &[String]) -> bool {
-        let valued = "-m -F -X --message --output --source --onto --strategy --strategy-option --file";
+        let valued =
+            "-m -F -X --message --output --source --onto --strategy --strategy-option --file";
         let arguments = Arguments::parse(words, valued);
         let first = arguments.operands.first().map_or("", String::as_str);
         let only_lists = match command {
-            "branch" | "tag" => words.iter().all(|word| among(word, "-a -r -v -vv -l --all --list --show-current")),
-            "stash" | "worktree" | "remote" | "submodule" => among(first, "list show get-url status") || (command == "remote" && first.is_empty()),
+            "branch" | "tag" => {
+                words.iter().all(|word| among(word, "-a -r -v -vv -l --all --list --show-current"))
+            }
+            "stash" | "worktree" | "remote" | "submodule" => {
+                among(first, "list show get-url status")
+                    || (command == "remote" && first.is_empty())
+            }
             "reflog" => !among(first, "expire delete drop"),
-            "config" => arguments.has("--get --get-all --get-regexp -l --list") || among(first, "get list")
-                || (arguments.operands.len() == 1 && first.contains('.') && !arguments.has("--unset --unset-all --remove-section")),
-            "apply" => arguments.has("--check --stat --numstat --summary") && !arguments.has("--apply"),
+            "config" => {
+                arguments.has("--get --get-all --get-regexp -l --list")
+                    || among(first, "get list")
+                    || (arguments.operands.len() == 1
+                        && first.contains('.')
+                        && !arguments.has("--unset --unset-all --remove-section"))
+            }
+            "apply" => {
+                arguments.has("--check --stat --numstat --summary") && !arguments.has("--apply")
+            }
             "clean" | "rm" | "mv" => arguments.has("-n --dry-run"),
             _ => among(command, READERS),
         };
@@ -48,7 +67,9 @@ impl Walker<'_> {
         match command {
             "commit" | "push" => self.found.publishes = true,
             "config" | "remote" if !among(first, "update prune") => self.write_git_file("config"),
-            "update-index" if arguments.has("--assume-unchanged --skip-worktree") => self.write_git_file("index"),
+            "update-index" if arguments.has("--assume-unchanged --skip-worktree") => {
+                self.write_git_file("index")
+            }
             "fetch" => return self.is_configured_remote(first),
             "pull" => {
                 self.found.moves_tree = true;
@@ -58,18 +79,24 @@ impl Walker<'_> {
             "stash" => {
                 self.found.moves_tree = true;
                 self.found.stashes_untracked |= arguments.has("-u -a --include-untracked --all");
-                return !among(first, "apply pop branch") || self.are_known_commits(&arguments.operands[1..]);
+                return !among(first, "apply pop branch")
+                    || self.are_known_commits(&arguments.operands[1..]);
             }
             "merge" | "rebase" | "cherry-pick" | "revert" => {
                 self.found.moves_tree = true;
-                return !arguments.has("--exec") && !(command == "rebase" && arguments.has("-x -i --interactive")) && self.are_known_commits(&arguments.operands);
+                return !arguments.has("--exec")
+                    && !(command == "rebase" && arguments.has("-x -i --interactive"))
+                    && self.are_known_commits(&arguments.operands);
             }
             "switch" | "checkout" => return self.checkout(command, words),
             "restore" => {
                 let arguments = Arguments::parse(words, "-s --source");
                 if arguments.has("-W --worktree") || !arguments.has("-S --staged") {
                     let source = arguments.value("-s --source").map(String::as_str);
-                    return self.check_out_paths(source.or(arguments.has("-S --staged").then_some("HEAD")), &arguments.operands);
+                    return self.check_out_paths(
+                        source.or(arguments.has("-S --staged").then_some("HEAD")),
+                        &arguments.operands,
+                    );
                 }
             }
             "reset" if arguments.has("--hard --merge --keep") => {
@@ -79,12 +106,21 @@ impl Walker<'_> {
             }
             "reset" => {}
             "rm" | "apply" if arguments.has("--cached") => {}
-            "rm" => return self.each_listed(&["ls-files", "-z", "--"], &arguments.operands, Effect::Remove),
+            "rm" => {
+                return self.each_listed(
+                    &["ls-files", "-z", "--"],
+                    &arguments.operands,
+                    Effect::Remove,
+                );
+            }
             "mv" => self.transfer("mv", words),
             "apply" => {
                 let arguments = Arguments::parse(words, "-p --directory --include --exclude");
                 if !arguments.has("--directory --include --exclude") {
-                    self.apply_diff(arguments.operands.first(), arguments.value("-p").and_then(|n| n.parse().ok()).unwrap_or(1));
+                    self.apply_diff(
+                        arguments.operands.first(),
+                        arguments.value("-p").and_then(|n| n.parse().ok()).unwrap_or(1),
+                    );
                 }
                 return false;
             }
@@ -99,29 +135,54 @@ impl Walker<'_> {
     }
 
     fn write_git_file(&mut self, name: &str) {
-        let path = self.ask_git(&["rev-parse", "--git-path", name]).and_then(|path| self.locate(path.trim_end()));
-        self.found.writes.extend(path.map(|path| Write { path: crate::path::resolve(&path, true), effect: Effect::Edit }));
+        let path = self
+            .ask_git(&["rev-parse", "--git-path", name])
+            .and_then(|path| self.locate(path.trim_end()));
+        self.found.writes.extend(
+            path.map(|path| Write {
+                path: crate::path::resolve(&path, true),
+                effect: Effect::Edit,
+            }),
+        );
     }
 
     fn is_configured_remote(&self, name: &str) -> bool {
-        name.is_empty() || self.ask_git(&["remote"]).is_some_and(|list| list.lines().any(|remote| remote == name))
+        name.is_empty()
+            || self
+                .ask_git(&["remote"])
+                .is_some_and(|list| list.lines().any(|remote| remote == name))
     }
 
     fn commit(&self, revision: &str) -> Option<String> {
-        self.ask_git(&["rev-parse", "-q", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
+        self.ask_git(&[
+            "rev-parse",
+            "-q",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
     }
 
     /// A loose commit, which no ref leads to, may hold anything.
     fn are_known_commits(&self, revisions: &[String]) -> bool {
-        let is_on_a_ref = |id: String| self.ask_git(&["for-each-ref", "--count=1", "--contains", id.trim()]).is_some_and(|refs| !refs.is_empty());
-        let is_known = |revision: &String| revision.starts_with("stash@") || self.commit(revision).is_none_or(is_on_a_ref);
+        let is_on_a_ref = |id: String| {
+            self.ask_git(&["for-each-ref", "--count=1", "--contains", id.trim()])
+                .is_some_and(|refs| !refs.is_empty())
+        };
+        let is_known = |revision: &String| {
+            revision.starts_with("stash@") || self.commit(revision).is_none_or(is_on_a_ref)
+        };
         revisions.iter().all(|revision| revision != "FETCH_HEAD" && is_known(revision))
     }
 
     fn checkout(&mut self, command: &str, words: &[String]) -> bool {
         let arguments = Arguments::parse(words, "-b -B -c -C --create --force-create --orphan");
         let operands = &arguments.operands;
-        let is_path = |word: &String| command == "checkout" && self.locate(word).is_some_and(|p| p.exists() || word.contains('*')) && self.commit(word).is_none();
+        let is_path = |word: &String| {
+            command == "checkout"
+                && self.locate(word).is_some_and(|p| p.exists() || word.contains('*'))
+                && self.commit(word).is_none()
+        };
         let revisions = match arguments.before_dashes {
             Some(count) => count,
             None if operands.first().is_some_and(is_path) => 0,
@@ -130,12 +191,16 @@ impl Walker<'_> {
         let (revision, paths) = operands.split_at(revisions);
         if !paths.is_empty() {
             return self.check_out_paths(revision.first().map(String::as_str), paths);
-        } else if arguments.has("-f --force --discard-changes -p --patch --orphan --pathspec-from-file") {
+        } else if arguments
+            .has("-f --force --discard-changes -p --patch --orphan --pathspec-from-file")
+        {
             self.found.moves_tree = true;
             return false;
         }
         self.found.moves_tree |= !revision.is_empty();
-        self.found.switches_to.extend(revision.iter().map(|name| if name == "-" { "@{-1}".into() } else { name.clone() }));
+        self.found.switches_to.extend(
+            revision.iter().map(|name| if name == "-" { "@{-1}".into() } else { name.clone() }),
+        );
         self.are_known_commits(revision)
     }
 
@@ -154,12 +219,22 @@ impl Walker<'_> {
 
     fn clean(&mut self, words: &[String]) -> bool {
         let arguments = Arguments::parse(words, "-e --exclude");
-        let excluded: Vec<_> = arguments.values("-e --exclude").map(|glob| format!("--exclude={glob}")).collect();
+        let excluded: Vec<_> =
+            arguments.values("-e --exclude").map(|glob| format!("--exclude={glob}")).collect();
         let mut dry_run = vec!["-c", "core.quotepath=false", "clean", "-n"];
         dry_run.extend(["-d", "-x", "-X"].into_iter().filter(|flag| arguments.has(flag)));
-        dry_run.extend(excluded.iter().map(String::as_str).chain(["--"]).chain(arguments.operands.iter().map(String::as_str)));
+        dry_run.extend(
+            excluded
+                .iter()
+                .map(String::as_str)
+                .chain(["--"])
+                .chain(arguments.operands.iter().map(String::as_str)),
+        );
         let Some(listed) = self.ask_git(&dry_run) else { return false };
-        listed.lines().filter_map(|line| line.strip_prefix("Would remove ")).for_each(|path| self.remove(path, true));
+        listed
+            .lines()
+            .filter_map(|line| line.strip_prefix("Would remove "))
+            .for_each(|path| self.remove(path, true));
         true
     }
 }

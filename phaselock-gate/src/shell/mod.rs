@@ -135,9 +135,13 @@ impl<'a> Shell<'a> {
             return walk::analyse(self, command);
         }
         std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size((8 << 20) + command.len() * STACK_FOR_A_BYTE);
+            let thread = std::thread::Builder::new()
+                .stack_size((8 << 20) + command.len() * STACK_FOR_A_BYTE);
             let thread = thread.spawn_scoped(scope, || walk::analyse(self, command));
-            thread.map_err(|_| OverLimit::Length)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            thread
+                .map_err(|_| OverLimit::Length)?
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
 }

@@ -5,9 +5,17 @@ use super::among;
 /// Programs, their subcommands (any, if empty), and file names.
 const OUTPUTS: [(&str, &str, &str); 12] = [
     ("composer composer.phar", "require remove update install bump", "composer.json composer.lock"),
-    ("npm", "install i add uninstall remove rm update up dedupe", "package.json package-lock.json npm-shrinkwrap.json"),
+    (
+        "npm",
+        "install i add uninstall remove rm update up dedupe",
+        "package.json package-lock.json npm-shrinkwrap.json",
+    ),
     ("yarn", "install add remove upgrade up", "package.json yarn.lock"),
-    ("pnpm bun", "install i add remove update up", "package.json pnpm-lock.yaml bun.lock bun.lockb"),
+    (
+        "pnpm bun",
+        "install i add remove update up",
+        "package.json pnpm-lock.yaml bun.lock bun.lockb",
+    ),
     ("cargo", "add remove rm", "Cargo.toml"),
     ("cargo", "", "Cargo.lock"),
     ("go", "get mod", "go.mod go.sum"),
@@ -27,7 +35,8 @@ pub(super) fn usual_outputs(program: &str, arguments: &[String]) -> Vec<&'static
         return inner.map_or(Vec::new(), |(n, name)| usual_outputs(name, &arguments[n + 1..]));
     }
     let rows = OUTPUTS.iter().filter(|(programs, commands, _)| {
-        among(program, programs) && (commands.is_empty() || arguments.iter().any(|word| among(word, commands)))
+        among(program, programs)
+            && (commands.is_empty() || arguments.iter().any(|word| among(word, commands)))
     });
     rows.flat_map(|(.., names)| names.split(' ')).collect()
 }

@@ -19,10 +19,17 @@ pub fn agent_patch(text: &str) -> Vec<PatchedFile> {
     let mut files: Vec<PatchedFile> = Vec::new();
     for line in text.lines() {
         let header = line.trim().strip_prefix("*** ").and_then(|header| header.split_once(':'));
-        let file = |path: &str, is_removed, source| PatchedFile { path: path.trim().to_owned(), is_removed, source, hunks: Vec::new() };
+        let file = |path: &str, is_removed, source| PatchedFile {
+            path: path.trim().to_owned(),
+            is_removed,
+            source,
+            hunks: Vec::new(),
+        };
         match (header, files.last_mut()) {
             (Some(("Add File", path)), _) => files.push(file(path, false, None)),
-            (Some(("Update File", path)), _) => files.push(file(path, false, Some(path.trim().to_owned()))),
+            (Some(("Update File", path)), _) => {
+                files.push(file(path, false, Some(path.trim().to_owned())))
+            }
             (Some(("Delete File", path)), _) => files.push(file(path, true, None)),
             (Some(("Move to", path)), last) => {
                 let source = last.and_then(|last| {
@@ -51,9 +58,14 @@ pub fn agent_patch(text: &str) -> Vec<PatchedFile> {
 pub(super) fn diff_paths(diff: &str, strip: usize) -> Vec<String> {
     let lines: Vec<_> = diff.lines().collect();
     let name = |line: &str| {
-        let name = line[4..].split('\t').next().filter(|name| *name != "/dev/null" && !name.starts_with('"'))?;
+        let name = line[4..]
+            .split('\t')
+            .next()
+            .filter(|name| *name != "/dev/null" && !name.starts_with('"'))?;
         name.trim_end().splitn(strip + 1, '/').nth(strip).map(str::to_owned)
     };
-    let headers = lines.windows(3).filter(|l| l[0].starts_with("--- ") && l[1].starts_with("+++ ") && l[2].starts_with("@@"));
+    let headers = lines
+        .windows(3)
+        .filter(|l| l[0].starts_with("--- ") && l[1].starts_with("+++ ") && l[2].starts_with("@@"));
     headers.filter_map(|lines| name(lines[1]).or_else(|| name(lines[0]))).collect()
 }

@@ -25,7 +25,8 @@ const CAUTIOUS_READERS: [(&str, &str); 6] = [
     ("yq", "-i --inplace -s --split-exp"),
 ];
 /// They run their arguments later, or on another terminal.
-const LAUNCHERS: &str = "tmux screen expect at batch watch ssh su osascript xterm parallel trap alias";
+const LAUNCHERS: &str =
+    "tmux screen expect at batch watch ssh su osascript xterm parallel trap alias";
 
 impl Walker<'_> {
     /// Follows one command, and gives its output where that is plain.
@@ -37,9 +38,12 @@ impl Walker<'_> {
             arguments.iter().take(200).for_each(|word| self.note_read(word));
         }
         if name == "phaselock" {
-            let is_report = arguments.first().is_none_or(|command| among(command, "status log help --help --version"));
+            let is_report = arguments
+                .first()
+                .is_none_or(|command| among(command, "status log help --help --version"));
             self.found.has_effects |= !is_report;
-            self.found.opaque |= program != "phaselock" || arguments.first().is_some_and(|word| !is_known(word));
+            self.found.opaque |=
+                program != "phaselock" || arguments.first().is_some_and(|word| !is_known(word));
             self.found.phaselock.push(arguments.to_vec());
             return None;
         }
@@ -47,7 +51,12 @@ impl Walker<'_> {
         if !among(folder, "/bin /usr/bin /usr/local/bin /opt/homebrew/bin") || !is_known(name) {
             self.found.opaque = true;
             if !is_known(name) {
-                self.found.phaselock.extend(arguments.first().filter(|word| *word == "approve").map(|word| vec![word.clone()]));
+                self.found.phaselock.extend(
+                    arguments
+                        .first()
+                        .filter(|word| *word == "approve")
+                        .map(|word| vec![word.clone()]),
+                );
             }
             return None;
         }
@@ -61,7 +70,9 @@ impl Walker<'_> {
             "git" => self.git(arguments),
             _ if among(name, INERT) || among(name, READERS) => None,
             _ => {
-                let known = self.builtin(name, arguments) || self.wrapper(name, arguments) || self.utility(name, arguments);
+                let known = self.builtin(name, arguments)
+                    || self.wrapper(name, arguments)
+                    || self.utility(name, arguments);
                 self.found.opaque |= !known;
                 if among(name, LAUNCHERS) {
                     self.find_phaselock(&arguments.join(" "));
@@ -94,7 +105,9 @@ impl Walker<'_> {
             ("popd", _) => self.scope.cwd = self.scope.stack.pop().flatten(),
             ("export" | "declare" | "local" | "readonly" | "typeset", _) => {
                 self.found.opaque |= arguments.has("-n -i");
-                for (name, value) in arguments.operands.iter().filter_map(|word| word.split_once('=')) {
+                for (name, value) in
+                    arguments.operands.iter().filter_map(|word| word.split_once('='))
+                {
                     self.assign(name, value.to_owned());
                 }
             }
@@ -117,13 +130,17 @@ impl Walker<'_> {
 
     fn printf(&mut self, words: &[String]) -> Option<String> {
         match words {
-            [format, values @ ..] if format == r"%s\n" => Some(values.iter().map(|value| format!("{value}\n")).collect()),
+            [format, values @ ..] if format == r"%s\n" => {
+                Some(values.iter().map(|value| format!("{value}\n")).collect())
+            }
             [option, ..] if option.starts_with("-v") => {
                 self.found.opaque = true;
                 self.scope.variables.clear();
                 None
             }
-            [text] if !text.contains('%') => Some(text.replace(r"\n", "\n")).filter(|text| !text.contains('\\')),
+            [text] if !text.contains('%') => {
+                Some(text.replace(r"\n", "\n")).filter(|text| !text.contains('\\'))
+            }
             _ => None,
         }
     }
@@ -136,7 +153,10 @@ impl Walker<'_> {
             return None;
         }
         let path = format!("{SCRATCH}/{}", self.made.len());
-        self.made.insert(if arguments.has("-d --directory") { path.clone() } else { format!("{path}.file") }.into());
+        self.made.insert(
+            if arguments.has("-d --directory") { path.clone() } else { format!("{path}.file") }
+                .into(),
+        );
         Some(path)
     }
 

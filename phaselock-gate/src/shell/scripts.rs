@@ -10,12 +10,16 @@ impl Walker<'_> {
             "awk" | "gawk" | "mawk" | "nawk" => self.awk(words),
             "perl" | "ruby" => {
                 let arguments = Arguments::leading(words, "-e -E -I -M? -m? -i? -F? -r");
-                let files = arguments.operands.get(usize::from(!arguments.has("-e -E"))..).unwrap_or_default();
+                let files = arguments
+                    .operands
+                    .get(usize::from(!arguments.has("-e -E"))..)
+                    .unwrap_or_default();
                 arguments.value("-i").into_iter().for_each(|suffix| self.in_place(files, suffix));
                 false
             }
             "patch" => {
-                let arguments = Arguments::parse(words, "-p -i -d -o -F --strip --input --directory --output");
+                let arguments =
+                    Arguments::parse(words, "-p -i -d -o -F --strip --input --directory --output");
                 if arguments.has("--dry-run") && !arguments.has("-o --output") {
                     return true;
                 }
@@ -24,7 +28,9 @@ impl Walker<'_> {
                     arguments.values("-d --directory").for_each(|folder| walker.enter(folder));
                     match arguments.value("-o --output").or(arguments.operands.first()) {
                         Some(target) => walker.write(target, Effect::Edit),
-                        None => walker.apply_diff(file, arguments.value("-p --strip")?.parse().ok()?),
+                        None => {
+                            walker.apply_diff(file, arguments.value("-p --strip")?.parse().ok()?)
+                        }
                     }
                     None
                 });
@@ -33,7 +39,10 @@ impl Walker<'_> {
             "apply_patch" | "applypatch" => {
                 let text = words.first().cloned().or(self.stdin.take()).unwrap_or_default();
                 for file in patch::agent_patch(&text) {
-                    self.write(&file.path, if file.is_removed { Effect::Remove } else { Effect::Edit });
+                    self.write(
+                        &file.path,
+                        if file.is_removed { Effect::Remove } else { Effect::Edit },
+                    );
                 }
                 false
             }
@@ -69,8 +78,13 @@ impl Walker<'_> {
         let words: Vec<_> = words.iter().filter(|word| !word.is_empty()).cloned().collect();
         let arguments = Arguments::parse(&words, "-e -f -l -i? --expression --file");
         let has_script_option = arguments.has("-e -f --expression --file");
-        let (inline, files) = arguments.operands.split_at(usize::from(!has_script_option).min(arguments.operands.len()));
-        arguments.value("-i --in-place").into_iter().for_each(|suffix| self.in_place(files, suffix));
+        let (inline, files) = arguments
+            .operands
+            .split_at(usize::from(!has_script_option).min(arguments.operands.len()));
+        arguments
+            .value("-i --in-place")
+            .into_iter()
+            .for_each(|suffix| self.in_place(files, suffix));
         let mut is_plain = !arguments.has("-f --file --follow-symlinks");
         for script in arguments.values("-e --expression").chain(inline) {
             match sed_outputs(script) {
@@ -85,12 +99,20 @@ impl Walker<'_> {
         let arguments = Arguments::leading(words, "-F -v -f -i --include");
         let Some((program, files)) = arguments.operands.split_first() else { return false };
         if arguments.values("-i --include").any(|library| library == "inplace") {
-            self.in_place(&files.iter().filter(|word| !word.contains('=')).cloned().collect::<Vec<_>>(), "");
+            self.in_place(
+                &files.iter().filter(|word| !word.contains('=')).cloned().collect::<Vec<_>>(),
+                "",
+            );
         }
         self.edit_all(&awk_outputs(program));
-        let has_options = words.iter().take_while(|word| *word != program).any(|word| word.starts_with('-') && !word.starts_with("-F") && !word.starts_with("-v"));
+        let has_options = words.iter().take_while(|word| *word != program).any(|word| {
+            word.starts_with('-') && !word.starts_with("-F") && !word.starts_with("-v")
+        });
         let after_print = program.split_once("print").map_or("", |(_, rest)| rest);
-        !(has_options || after_print.contains('>') || program.replace("||", "").contains(['|', '@']) || program.contains("system"))
+        !(has_options
+            || after_print.contains('>')
+            || program.replace("||", "").contains(['|', '@'])
+            || program.contains("system"))
     }
 }
 
@@ -114,10 +136,14 @@ fn sed_outputs(script: &str) -> Option<Vec<String>> {
                 skip_past(&mut chars, end).and_then(|()| skip_past(&mut chars, end))?;
                 chars = chars.as_str().trim_start_matches(['g', 'p', 'i', 'I', 'm', 'M']).chars();
             }
-            'w' | 'W' => outputs.push(chars.by_ref().take_while(|c| *c != '\n').collect::<String>().trim().to_owned()),
+            'w' | 'W' => outputs.push(
+                chars.by_ref().take_while(|c| *c != '\n').collect::<String>().trim().to_owned(),
+            ),
             'a' | 'i' | 'c' | 'r' | 'R' | '#' => drop(skip_past(&mut chars, '\n')),
             'b' | 't' | 'T' | ':' => drop(chars.find(|c| matches!(c, ';' | '\n'))),
-            _ if c.is_ascii_digit() || c.is_whitespace() || ",;$!{}~+=IMpPdDnNgGhHxlqQzF".contains(c) => {}
+            _ if c.is_ascii_digit()
+                || c.is_whitespace()
+                || ",;$!{}~+=IMpPdDnNgGhHxlqQzF".contains(c) => {}
             _ => return None,
         }
     }
@@ -138,7 +164,9 @@ fn awk_outputs(program: &str) -> Vec<String> {
                 _ => is_printing |= code[at..].starts_with("print"),
             }
         }
-        let ends_there = parts.get(n + 2).is_some_and(|next| next.trim_start_matches(' ').starts_with([';', '}', '\n']));
+        let ends_there = parts
+            .get(n + 2)
+            .is_some_and(|next| next.trim_start_matches(' ').starts_with([';', '}', '\n']));
         if is_printing && depth == 0 && code.trim_end().ends_with('>') && ends_there {
             outputs.push(parts[n + 1].to_owned());
         }

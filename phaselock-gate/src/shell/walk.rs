@@ -7,7 +7,10 @@ use std::{
 
 use brush_parser::{
     ParserOptions, Token,
-    ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect},
+    ast::{
+        self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind,
+        IoFileRedirectTarget, IoRedirect,
+    },
 };
 
 use super::{Analysis, DEEPEST_NESTING, Effect, OverLimit, Shell, UNKNOWN, Write, among, is_known};
@@ -48,7 +51,17 @@ pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimi
         ..Scope::default()
     };
     let (found, options, made) = Default::default();
-    let mut walker = Walker { shell, found, scope, options, made, stdin: None, depth: 0, commands: 0, over_limit: None };
+    let mut walker = Walker {
+        shell,
+        found,
+        scope,
+        options,
+        made,
+        stdin: None,
+        depth: 0,
+        commands: 0,
+        over_limit: None,
+    };
     walker.script(command);
     walker.found.writes.sort();
     walker.found.writes.dedup();
@@ -90,24 +103,29 @@ impl Walker<'_> {
             self.over_limit = Some(OverLimit::Nesting);
             return None;
         }
-        let tokens = brush_parser::uncached_tokenize_str(source, &self.options.tokenizer_options()).ok();
+        let tokens =
+            brush_parser::uncached_tokenize_str(source, &self.options.tokenizer_options()).ok();
         let groups = tokens.iter().flatten().map(|token| match token {
             Token::Operator(text, _) => isize::from(text == "(") - isize::from(text == ")"),
             Token::Word(text, _) => {
-                isize::from(among(text, "{ then do case")) - isize::from(among(text, "} fi elif done esac"))
+                isize::from(among(text, "{ then do case"))
+                    - isize::from(among(text, "} fi elif done esac"))
             }
         });
         if deepest(groups) > DEEPEST_NESTING {
             self.over_limit = Some(OverLimit::Nesting);
             return None;
         }
-        let Some(program) = tokens.and_then(|tokens| brush_parser::parse_tokens(&tokens, &self.options).ok()) else {
+        let Some(program) =
+            tokens.and_then(|tokens| brush_parser::parse_tokens(&tokens, &self.options).ok())
+        else {
             self.found.opaque = true;
             self.find_phaselock(source);
             return None;
         };
         self.nested(|walker| {
-            let outputs: Vec<_> = program.complete_commands.iter().map(|list| walker.list(list)).collect();
+            let outputs: Vec<_> =
+                program.complete_commands.iter().map(|list| walker.list(list)).collect();
             outputs.into_iter().collect()
         })
     }
@@ -159,7 +177,10 @@ impl Walker<'_> {
         if let [only] = &pipeline.seq[..] {
             return self.command(only, None);
         }
-        pipeline.seq.iter().fold(None, |piped, command| self.subshell(|walker| walker.command(command, piped)))
+        pipeline
+            .seq
+            .iter()
+            .fold(None, |piped, command| self.subshell(|walker| walker.command(command, piped)))
     }
 
     fn command(&mut self, command: &ast::Command, piped: Option<String>) -> Option<String> {
@@ -193,10 +214,14 @@ impl Walker<'_> {
     fn compound(&mut self, compound: &CompoundCommand) -> Option<String> {
         match compound {
             CompoundCommand::BraceGroup(group) => drop(self.list(&group.list)),
-            CompoundCommand::Subshell(group) => drop(self.subshell(|walker| walker.list(&group.list))),
+            CompoundCommand::Subshell(group) => {
+                drop(self.subshell(|walker| walker.list(&group.list)))
+            }
             CompoundCommand::Arithmetic(sum) => drop(self.expand_text(&sum.expr.value)),
             CompoundCommand::ArithmeticForClause(clause) => {
-                for part in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+                for part in
+                    [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten()
+                {
                     self.expand_text(&part.value);
                 }
                 self.maybe(|walker| walker.list(&clause.body.list));
@@ -231,13 +256,16 @@ impl Walker<'_> {
                 self.list(&clause.0);
                 self.maybe(|walker| walker.list(&clause.1.list));
             }
-            CompoundCommand::Coprocess(process) => drop(self.subshell(|walker| walker.command(&process.body, None))),
+            CompoundCommand::Coprocess(process) => {
+                drop(self.subshell(|walker| walker.command(&process.body, None)))
+            }
         }
         None
     }
 
     fn simple(&mut self, simple: &ast::SimpleCommand, mut stdin: Option<String>) -> Option<String> {
-        let mut words = simple.word_or_name.as_ref().map(|name| self.expand(&name.value)).unwrap_or_default();
+        let mut words =
+            simple.word_or_name.as_ref().map(|name| self.expand(&name.value)).unwrap_or_default();
         let prefix = simple.prefix.iter().flat_map(|prefix| &prefix.0).map(|item| (item, true));
         let suffix = simple.suffix.iter().flat_map(|suffix| &suffix.0).map(|item| (item, false));
         let mut is_redirected = false;
@@ -246,11 +274,17 @@ impl Walker<'_> {
                 Item::IoRedirect(redirect) => is_redirected |= self.redirect(redirect, &mut stdin),
                 Item::AssignmentWord(assignment, _) if is_prefix => {
                     let value = match &assignment.value {
-                        ast::AssignmentValue::Scalar(word) if !assignment.append => self.expand_whole(&word.value),
+                        ast::AssignmentValue::Scalar(word) if !assignment.append => {
+                            self.expand_whole(&word.value)
+                        }
                         other => self.expand_text(&other.to_string()) + UNKNOWN,
                     };
                     let name = assignment.name.to_string();
-                    if simple.word_or_name.is_none() { self.assign(&name, value) } else { self.note_variable(&name) }
+                    if simple.word_or_name.is_none() {
+                        self.assign(&name, value)
+                    } else {
+                        self.note_variable(&name)
+                    }
                 }
                 Item::AssignmentWord(_, word) => words.push(self.expand_whole(&word.value)),
                 Item::Word(word) => words.extend(self.expand(&word.value)),
@@ -288,7 +322,11 @@ impl Walker<'_> {
         let (word, is_input) = match redirect {
             IoRedirect::HereDocument(_, document) => {
                 let text = &document.doc.value;
-                *stdin = Some(if document.requires_expansion { self.expand_text(text) } else { text.clone() });
+                *stdin = Some(if document.requires_expansion {
+                    self.expand_text(text)
+                } else {
+                    text.clone()
+                });
                 return false;
             }
             IoRedirect::HereString(_, word) => {
@@ -298,10 +336,15 @@ impl Walker<'_> {
             IoRedirect::OutputAndError(word, _) => (word, false),
             IoRedirect::File(_, kind, target) => match target {
                 IoFileRedirectTarget::Fd(_) => return true,
-                IoFileRedirectTarget::Duplicate(word) if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') => return true,
-                IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => {
-                    (word, matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput))
+                IoFileRedirectTarget::Duplicate(word)
+                    if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') =>
+                {
+                    return true;
                 }
+                IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => (
+                    word,
+                    matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput),
+                ),
                 IoFileRedirectTarget::ProcessSubstitution(_, group) => {
                     self.subshell(|walker| walker.nested(|walker| walker.list(&group.list)));
                     return true;
@@ -333,16 +376,20 @@ impl Walker<'_> {
 
     /// A small regular file's text, such as a patch.
     pub fn read_file(&self, word: &str) -> Option<String> {
-        let path = self.locate(word).filter(|path| self.found.writes.iter().all(|write| write.path != *path))?;
+        let path = self
+            .locate(word)
+            .filter(|path| self.found.writes.iter().all(|write| write.path != *path))?;
         path.metadata().ok().filter(|file| file.is_file() && file.len() < 1 << 20)?;
         std::fs::read_to_string(path).ok()
     }
 
     pub fn note_read(&mut self, word: &str) {
         let Some(secret) = self.shell.secret else { return };
-        let named = self.locate(word.rsplit('=').next().unwrap_or(word)).filter(|_| word.len() < 4096);
+        let named =
+            self.locate(word.rsplit('=').next().unwrap_or(word)).filter(|_| word.len() < 4096);
         let named = named.map(|path| path::resolve(&path, true));
-        self.found.reads_secret |= named.is_some_and(|path| path.starts_with(secret) || Some(&*path) == secret.parent())
+        self.found.reads_secret |= named
+            .is_some_and(|path| path.starts_with(secret) || Some(&*path) == secret.parent())
             || secret.to_str().is_some_and(|secret| word.contains(secret));
     }
 
@@ -362,7 +409,8 @@ impl Walker<'_> {
         let path = path::resolve(path, effect == Effect::Edit);
         if effect == Effect::Edit || path.symlink_metadata().is_ok() {
             self.found.writes.push(Write { path, effect });
-        } else if !matches!(classify(&path.to_string_lossy()), Class::Protected | Class::Sensitive) {
+        } else if !matches!(classify(&path.to_string_lossy()), Class::Protected | Class::Sensitive)
+        {
             // A file that the command both makes and removes is only scratch.
             self.found.writes.retain(|write| !write.path.starts_with(&path));
         }
@@ -370,10 +418,14 @@ impl Walker<'_> {
 
     /// For text that is run in a way that is not followed, such as by `tmux`.
     pub fn find_phaselock(&mut self, text: &str) {
-        let words = text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '.').filter(|word| !word.is_empty());
+        let words = text
+            .split(|c: char| !c.is_alphanumeric() && c != '-' && c != '.')
+            .filter(|word| !word.is_empty());
         let words: Vec<_> = words.collect();
         for (n, _) in words.iter().enumerate().filter(|(_, word)| **word == "phaselock") {
-            self.found.phaselock.push(words[n + 1..].iter().take(2).map(|word| (*word).to_owned()).collect());
+            self.found
+                .phaselock
+                .push(words[n + 1..].iter().take(2).map(|word| (*word).to_owned()).collect());
         }
     }
 }

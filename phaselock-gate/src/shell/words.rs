@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use brush_parser::word::{self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr, WordPiece};
+use brush_parser::word::{
+    self, BraceExpressionMember, BraceExpressionOrText, Parameter, ParameterExpr, TildeExpr,
+    WordPiece,
+};
 
 use super::{DEEPEST_NESTING, UNKNOWN, is_known, walk::Walker};
 
@@ -41,12 +44,19 @@ impl Walker<'_> {
         if !word.contains(['$', '`', '\'', '"', '\\', '~', '{', '*', '?', '[']) {
             return vec![word.to_owned()];
         }
-        let has_braces = word.contains('{') && !word.starts_with('\'') && word.matches('{').count() <= 8;
-        let braces = has_braces.then(|| word::parse_brace_expansions(word, &self.options).ok()?).flatten();
+        let has_braces =
+            word.contains('{') && !word.starts_with('\'') && word.matches('{').count() <= 8;
+        let braces =
+            has_braces.then(|| word::parse_brace_expansions(word, &self.options).ok()?).flatten();
         let words = braces.map_or(Some(vec![word.to_owned()]), |parts| alternatives(&parts));
         let Some(words) = words else { return vec![self.expand_whole(word) + UNKNOWN] };
-        let fields: Vec<_> = words.iter().flat_map(|word| self.fields(word, false, false)).collect();
-        fields.into_iter().filter(|field| field.is_present).flat_map(|field| self.glob(field)).collect()
+        let fields: Vec<_> =
+            words.iter().flat_map(|word| self.fields(word, false, false)).collect();
+        fields
+            .into_iter()
+            .filter(|field| field.is_present)
+            .flat_map(|field| self.glob(field))
+            .collect()
     }
 
     /// A word that is neither split nor globbed, as in an assignment.
@@ -56,13 +66,20 @@ impl Walker<'_> {
 
     /// Text in which quotes are plain, as in a here-document.
     pub fn expand_text(&mut self, text: &str) -> String {
-        if text.contains(['$', '`']) { self.fields(text, true, true).swap_remove(0).text } else { text.to_owned() }
+        if text.contains(['$', '`']) {
+            self.fields(text, true, true).swap_remove(0).text
+        } else {
+            text.to_owned()
+        }
     }
 
     fn fields(&mut self, word: &str, is_quoted: bool, is_text: bool) -> Vec<Field> {
         let mut fields = vec![Field::default()];
         // The word parser backtracks, so deep brackets after a `$` would take exponential time.
-        let pieces = if !is_single_quoted(word) && word.contains('$') && bracket_depth(word) > DEEPEST_NESTING / 4 {
+        let pieces = if !is_single_quoted(word)
+            && word.contains('$')
+            && bracket_depth(word) > DEEPEST_NESTING / 4
+        {
             self.note_depth(word);
             None
         } else if is_text {
@@ -81,7 +98,13 @@ impl Walker<'_> {
         fields
     }
 
-    fn pieces(&mut self, pieces: &[word::WordPieceWithSource], word: &str, is_quoted: bool, fields: &mut Vec<Field>) {
+    fn pieces(
+        &mut self,
+        pieces: &[word::WordPieceWithSource],
+        word: &str,
+        is_quoted: bool,
+        fields: &mut Vec<Field>,
+    ) {
         let push = |fields: &mut Vec<Field>, text: &str, is_quoted| {
             fields.last_mut().into_iter().for_each(|field| field.push(text, is_quoted));
         };
@@ -99,7 +122,8 @@ impl Walker<'_> {
                     push(fields, text.get(1..).unwrap_or_default(), true);
                     continue;
                 }
-                WordPiece::DoubleQuotedSequence(inner) | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                WordPiece::DoubleQuotedSequence(inner)
+                | WordPiece::GettextDoubleQuotedSequence(inner) => {
                     push(fields, "", true);
                     self.pieces(inner, word, true, fields);
                     continue;
@@ -110,23 +134,28 @@ impl Walker<'_> {
                 }
                 WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
                 WordPiece::TildeExpansion(_) => None,
-                WordPiece::ParameterExpansion(ParameterExpr::Parameter { parameter: Parameter::Named(name), indirect: false }) => {
-                    self.variable(name)
-                }
-                WordPiece::ParameterExpansion(ParameterExpr::Parameter { parameter: Parameter::Positional(n), indirect: false }) => {
-                    self.variable(&n.to_string())
-                }
+                WordPiece::ParameterExpansion(ParameterExpr::Parameter {
+                    parameter: Parameter::Named(name),
+                    indirect: false,
+                }) => self.variable(name),
+                WordPiece::ParameterExpansion(ParameterExpr::Parameter {
+                    parameter: Parameter::Positional(n),
+                    indirect: false,
+                }) => self.variable(&n.to_string()),
                 WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
                     // A default value or a sum can hold a command, and `@P` runs a variable's text.
                     let inner = word.get(piece.start_index + 1..piece.end_index).unwrap_or("$(");
-                    self.found.opaque |= inner.contains("$(") || inner.contains(['`', '@']) && !among_plain_lists(inner);
+                    self.found.opaque |= inner.contains("$(")
+                        || inner.contains(['`', '@']) && !among_plain_lists(inner);
                     None
                 }
-                WordPiece::CommandSubstitution(source) | WordPiece::BackquotedCommandSubstitution(source) => {
-                    self.subshell(|walker| walker.script(source)).map(|text| text.trim_end_matches('\n').to_owned())
-                }
+                WordPiece::CommandSubstitution(source)
+                | WordPiece::BackquotedCommandSubstitution(source) => self
+                    .subshell(|walker| walker.script(source))
+                    .map(|text| text.trim_end_matches('\n').to_owned()),
             };
-            let value = value.filter(|value| value.len() <= LONGEST_VALUE).unwrap_or(UNKNOWN.into());
+            let value =
+                value.filter(|value| value.len() <= LONGEST_VALUE).unwrap_or(UNKNOWN.into());
             if is_quoted {
                 push(fields, &value, true);
                 continue;
@@ -158,9 +187,19 @@ impl Walker<'_> {
             }
             let mut matched = Vec::new();
             for path in &paths {
-                let Some(folder) = self.locate(if path.is_empty() { "." } else { path }) else { return vec![UNKNOWN.into()] };
-                let names = folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok());
-                let names = names.filter(|name| (text.starts_with('.') || !name.starts_with('.')) && fast_glob::glob_match(glob, name));
+                let Some(folder) = self.locate(if path.is_empty() { "." } else { path }) else {
+                    return vec![UNKNOWN.into()];
+                };
+                let names = folder
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter_map(|entry| entry.file_name().into_string().ok());
+                let names = names.filter(|name| {
+                    (text.starts_with('.') || !name.starts_with('.'))
+                        && fast_glob::glob_match(glob, name)
+                });
                 matched.extend(names.map(|name| format!("{path}{name}")).take(MOST_FIELDS + 1));
                 if matched.len() > MOST_FIELDS {
                     return vec![UNKNOWN.into()];
@@ -168,14 +207,18 @@ impl Walker<'_> {
             }
             paths = matched;
         }
-        paths.retain(|path| self.locate(path).is_some_and(|path| Path::symlink_metadata(&path).is_ok()));
+        paths.retain(|path| {
+            self.locate(path).is_some_and(|path| Path::symlink_metadata(&path).is_ok())
+        });
         paths.sort();
         if paths.is_empty() { vec![field.text] } else { paths }
     }
 }
 
 fn is_single_quoted(word: &str) -> bool {
-    word.strip_prefix('\'').and_then(|word| word.strip_suffix('\'')).is_some_and(|inner| !inner.contains('\''))
+    word.strip_prefix('\'')
+        .and_then(|word| word.strip_suffix('\''))
+        .is_some_and(|inner| !inner.contains('\''))
 }
 
 /// `$@` and `${list[@]}` only expand.
@@ -184,7 +227,9 @@ fn among_plain_lists(inner: &str) -> bool {
 }
 
 fn bracket_depth(word: &str) -> usize {
-    super::walk::deepest(word.bytes().map(|b| isize::from(b"({[".contains(&b)) - isize::from(b")}]".contains(&b))))
+    super::walk::deepest(
+        word.bytes().map(|b| isize::from(b"({[".contains(&b)) - isize::from(b")}]".contains(&b))),
+    )
 }
 
 /// The words of a brace expansion; none if there are too many.
@@ -193,12 +238,17 @@ fn alternatives(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
     for part in parts {
         let choices = match part {
             BraceExpressionOrText::Text(text) => vec![text.clone()],
-            BraceExpressionOrText::Expr(members) => members.iter().map(choices).collect::<Option<Vec<_>>>()?.concat(),
+            BraceExpressionOrText::Expr(members) => {
+                members.iter().map(choices).collect::<Option<Vec<_>>>()?.concat()
+            }
         };
         if words.len() * choices.len() > MOST_FIELDS {
             return None;
         }
-        words = words.iter().flat_map(|word| choices.iter().map(move |choice| format!("{word}{choice}"))).collect();
+        words = words
+            .iter()
+            .flat_map(|word| choices.iter().map(move |choice| format!("{word}{choice}")))
+            .collect();
     }
     Some(words)
 }
@@ -206,7 +256,9 @@ fn alternatives(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {
 fn choices(member: &BraceExpressionMember) -> Option<Vec<String>> {
     match member {
         BraceExpressionMember::Child(parts) => alternatives(parts),
-        BraceExpressionMember::NumberSequence { start, end, increment: 1 } if start.abs_diff(*end) < 1000 => {
+        BraceExpressionMember::NumberSequence { start, end, increment: 1 }
+            if start.abs_diff(*end) < 1000 =>
+        {
             Some((*start.min(end)..=*start.max(end)).map(|n| n.to_string()).collect())
         }
         _ => None,

@@ -38,14 +38,21 @@ impl Walker<'_> {
                 let arguments = Arguments::parse(words, "-c --command");
                 match arguments.value("-c --command") {
                     Some(source) => drop(self.subshell(|walker| walker.script(source))),
-                    None => self.inner(Arguments::leading(words, "").operands.get(1..).unwrap_or_default()),
+                    None => self
+                        .inner(Arguments::leading(words, "").operands.get(1..).unwrap_or_default()),
                 }
                 return false;
             }
             _ => {
-                let Some((_, valued, skipped)) = PLAIN.iter().find(|(wrapper, ..)| *wrapper == name) else { return false };
+                let Some((_, valued, skipped)) =
+                    PLAIN.iter().find(|(wrapper, ..)| *wrapper == name)
+                else {
+                    return false;
+                };
                 self.found.has_effects |= name == "nohup";
-                self.inner(Arguments::leading(words, valued).operands.get(*skipped..).unwrap_or_default());
+                self.inner(
+                    Arguments::leading(words, valued).operands.get(*skipped..).unwrap_or_default(),
+                );
             }
         }
         true
@@ -58,15 +65,23 @@ impl Walker<'_> {
     fn shell(&mut self, words: &[String]) -> bool {
         let arguments = Arguments::leading(words, "-o -O");
         let (source, positional) = match arguments.operands.split_first() {
-            _ if arguments.has("-n") && !arguments.has("-i") && !words.iter().any(|word| word.starts_with('+')) => return true,
+            _ if arguments.has("-n")
+                && !arguments.has("-i")
+                && !words.iter().any(|word| word.starts_with('+')) =>
+            {
+                return true;
+            }
             Some((source, rest)) if arguments.has("-c") => (source.clone(), rest),
             None => (self.stdin.take().unwrap_or(UNKNOWN.into()), &[][..]),
             Some(_) => return false,
         };
         self.subshell(|walker| {
-            let is_inherited = |name: &String| walker.shell.variables.iter().any(|(known, _)| known == name);
+            let is_inherited =
+                |name: &String| walker.shell.variables.iter().any(|(known, _)| known == name);
             walker.scope.variables.retain(|name, _| is_inherited(name));
-            walker.scope.variables.extend(positional.iter().enumerate().map(|(n, word)| (n.to_string(), word.clone())));
+            walker.scope.variables.extend(
+                positional.iter().enumerate().map(|(n, word)| (n.to_string(), word.clone())),
+            );
             walker.script(&source)
         });
         !arguments.has("-i --rcfile --init-file")
@@ -87,7 +102,10 @@ impl Walker<'_> {
     fn xargs(&mut self, words: &[String]) -> bool {
         let valued = "-I -i? -n -P -L -d -a -s -E --max-args --max-procs --delimiter --arg-file";
         let arguments = Arguments::leading(words, valued);
-        let is_plain = |text: &String| !arguments.has("-0 -d -a -n -L --null --delimiter --arg-file --max-args") && !text.contains(['"', '\'', '\\']);
+        let is_plain = |text: &String| {
+            !arguments.has("-0 -d -a -n -L --null --delimiter --arg-file --max-args")
+                && !text.contains(['"', '\'', '\\'])
+        };
         let input = self.stdin.take().filter(is_plain).unwrap_or(UNKNOWN.into());
         match arguments.value("-I -i --replace") {
             _ if arguments.operands.is_empty() => {}
@@ -95,10 +113,19 @@ impl Walker<'_> {
                 let mark = if mark.is_empty() { "{}" } else { mark };
                 self.found.opaque |= input.lines().count() > 1000;
                 for line in input.lines().take(1000) {
-                    self.inner(&arguments.operands.iter().map(|word| word.replace(mark, line.trim())).collect::<Vec<_>>());
+                    self.inner(
+                        &arguments
+                            .operands
+                            .iter()
+                            .map(|word| word.replace(mark, line.trim()))
+                            .collect::<Vec<_>>(),
+                    );
                 }
             }
-            None => self.inner(&[arguments.operands, input.split_whitespace().map(str::to_owned).collect()].concat()),
+            None => self.inner(
+                &[arguments.operands, input.split_whitespace().map(str::to_owned).collect()]
+                    .concat(),
+            ),
         }
         true
     }

@@ -77,27 +77,45 @@ impl Check {
     }
 
     fn from_spec(rule: &str, title: &str, spec: &Value) -> Result<Self, String> {
-        let mut spec = spec.as_object().cloned().ok_or("it must be a mapping, such as {pattern: \"f($$$)\"}")?;
+        let mut spec = spec
+            .as_object()
+            .cloned()
+            .ok_or("it must be a mapping, such as {pattern: \"f($$$)\"}")?;
         // ast-grep's own keys may stand beside `pattern`, as they do in its rule objects.
         let beside = ["kind", "inside", "has", "follows", "precedes", "all", "any", "not"];
         let beside: Map<_, _> = beside.iter().filter_map(|key| spec.remove_entry(*key)).collect();
         let spec: Spec = serde_json::from_value(spec.into()).map_err(|error| error.to_string())?;
         let pattern = spec.pattern.map(|pattern| match pattern {
-            Value::Array(list) => json!({"any": list.iter().map(|one| json!({"pattern": one})).collect::<Vec<_>>()}),
+            Value::Array(list) => {
+                json!({"any": list.iter().map(|one| json!({"pattern": one})).collect::<Vec<_>>()})
+            }
             Value::Object(ref keys) if !keys.contains_key("context") => pattern,
             one => json!({"pattern": one}),
         });
-        let parts: Vec<_> = [pattern, spec.rule, (!beside.is_empty()).then(|| beside.into())].into_iter().flatten().collect();
+        let parts: Vec<_> = [pattern, spec.rule, (!beside.is_empty()).then(|| beside.into())]
+            .into_iter()
+            .flatten()
+            .collect();
         let tree = (!parts.is_empty()).then(|| json!({"all": parts}));
-        let needles = if spec.requires.is_empty() { tree.as_ref().and_then(needles).unwrap_or_default() } else { spec.requires };
+        let needles = if spec.requires.is_empty() {
+            tree.as_ref().and_then(needles).unwrap_or_default()
+        } else {
+            spec.requires
+        };
         let matcher = match (tree, spec.regex, spec.xml, spec.command) {
-            (Some(tree), None, None, None) => {
-                Matcher::Syntax(json!({"rule": tree, "constraints": spec.constraints, "utils": spec.utils}).to_string())
-            }
+            (Some(tree), None, None, None) => Matcher::Syntax(
+                json!({"rule": tree, "constraints": spec.constraints, "utils": spec.utils})
+                    .to_string(),
+            ),
             (None, Some(regex), None, None) => Matcher::Regex(regex),
             (None, None, Some(element), None) => Matcher::Xml(element),
             (None, None, None, Some(command)) => Matcher::Command(command),
-            _ => return Err("give exactly one of `pattern` (or `rule`), `regex`, `xml` and `command`".into()),
+            _ => {
+                return Err(
+                    "give exactly one of `pattern` (or `rule`), `regex`, `xml` and `command`"
+                        .into(),
+                );
+            }
         };
         Ok(Self {
             rule: rule.to_owned(),
@@ -163,7 +181,9 @@ impl Check {
     /// Compiles it, to report a fault before any file meets it.
     pub fn validate(&self) -> Result<(), Error> {
         let outcome = match &self.matcher {
-            Matcher::Syntax(tree) => syntax::validate(tree, &self.languages(), self.languages.is_empty()),
+            Matcher::Syntax(tree) => {
+                syntax::validate(tree, &self.languages(), self.languages.is_empty())
+            }
             Matcher::Regex(pattern) => regex_hits(pattern, "").map(drop),
             Matcher::Xml(element) => element.validate(),
             Matcher::Command(_) => Ok(()),
@@ -173,11 +193,19 @@ impl Check {
 
     /// Runs the checks that concern `path` on its content, parsing it at most once. A `deny`
     /// gives an error and a `warn` a warning, anchored for [`only_new`](crate::only_new).
-    pub fn run_all(checks: &[Self], root: &Path, path: &str, source: &str) -> Result<Vec<Finding>, Error> {
+    pub fn run_all(
+        checks: &[Self],
+        root: &Path,
+        path: &str,
+        source: &str,
+    ) -> Result<Vec<Finding>, Error> {
         let source = source.trim_start_matches('\u{feff}');
         let lower = source.to_ascii_lowercase();
-        let may_match = |check: &&Self| check.needles.is_empty() || check.needles.iter().any(|n| lower.contains(n));
-        let checks: Vec<_> = checks.iter().filter(may_match).filter(|check| check.concerns(path)).collect();
+        let may_match = |check: &&Self| {
+            check.needles.is_empty() || check.needles.iter().any(|n| lower.contains(n))
+        };
+        let checks: Vec<_> =
+            checks.iter().filter(may_match).filter(|check| check.concerns(path)).collect();
         let trees = checks.iter().filter_map(|check| match &check.matcher {
             Matcher::Syntax(tree) => Some(tree.as_str()),
             _ => None,
@@ -195,10 +223,16 @@ impl Check {
                 Matcher::Xml(element) => element.hits(source),
                 Matcher::Command(command) => command::hits(command, root, path, source),
             };
-            for (line, column, words) in hits.map_err(|fault| Error::Check(check.rule.clone(), fault))? {
-                let message = words.map_or(check.message.clone(), |words| format!("{}: {words}", check.message));
+            for (line, column, words) in
+                hits.map_err(|fault| Error::Check(check.rule.clone(), fault))?
+            {
+                let message = words
+                    .map_or(check.message.clone(), |words| format!("{}: {words}", check.message));
                 let severity = Severity::error_if(check.denies);
-                findings.push(Finding::new("phaselock", &check.rule, severity, path, &message).at(line, column));
+                findings.push(
+                    Finding::new("phaselock", &check.rule, severity, path, &message)
+                        .at(line, column),
+                );
             }
         }
         findings.sort();
@@ -211,11 +245,17 @@ impl Check {
 /// A glob without `/` matches the file's name at any depth.
 pub(crate) fn any_glob(globs: &[String], path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    globs.iter().any(|glob| fast_glob::glob_match(glob, if glob.contains('/') { path } else { name }))
+    globs
+        .iter()
+        .any(|glob| fast_glob::glob_match(glob, if glob.contains('/') { path } else { name }))
 }
 
 fn regex_hits(pattern: &str, source: &str) -> Result<Vec<Hit>, String> {
-    let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|e| e.to_string())?;
+    let regex = RegexBuilder::new(pattern)
+        .multi_line(true)
+        .crlf(true)
+        .build()
+        .map_err(|e| e.to_string())?;
     let (mut line, mut line_start, mut counted) = (1, 0, 0);
     let hit = |found: regex::Match| {
         for (at, _) in source[counted..found.start()].match_indices('\n') {
@@ -234,7 +274,8 @@ fn needles(rule: &Value) -> Option<Vec<String>> {
         let words = words.filter(|word| !word.is_empty() && !word.contains('$'));
         words.max_by_key(|word| word.len()).map(|word| vec![word.to_owned()])
     };
-    let any = || Some(rule["any"].as_array()?.iter().map(needles).collect::<Option<Vec<_>>>()?.concat());
+    let any =
+        || Some(rule["any"].as_array()?.iter().map(needles).collect::<Option<Vec<_>>>()?.concat());
     (rule["pattern"].as_str().and_then(longest_word))
         .or_else(|| rule["all"].as_array()?.iter().find_map(needles))
         .or_else(any)

@@ -3,11 +3,7 @@
 use std::{collections::HashMap, error::Error};
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
-use ast_grep_core::{
-    Matcher, Node, Pattern,
-    matcher::MatcherExt,
-    tree_sitter::LanguageExt,
-};
+use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::LanguageExt};
 use ast_grep_language::SupportLang;
 use serde_json::Value;
 
@@ -28,7 +24,8 @@ fn grammar(path: &str) -> Option<SupportLang> {
 }
 
 fn compile(tree: &str, grammar: SupportLang) -> Result<RuleCore, String> {
-    let rule: SerializableRuleCore = serde_json::from_str(tree).map_err(|error| error.to_string())?;
+    let rule: SerializableRuleCore =
+        serde_json::from_str(tree).map_err(|error| error.to_string())?;
     rule.get_matcher(DeserializeEnv::new(grammar)).map_err(|error| {
         let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
         causes.map(ToString::to_string).collect::<Vec<_>>().join(" ")
@@ -59,24 +56,35 @@ fn all_parse(rule: &Value, grammar: SupportLang) -> Result<(), String> {
     {
         return Err(format!("`{pattern}` is not valid code"));
     }
-    let mut nested = rule.as_array().into_iter().flatten().chain(rule.as_object().into_iter().flat_map(|o| o.values()));
+    let mut nested = rule
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(rule.as_object().into_iter().flat_map(|o| o.values()));
     nested.try_for_each(|nested| all_parse(nested, grammar))
 }
 
 /// The hits of each rule, from one parse and one walk.
 pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<Hit>, String>> {
     let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };
-    let source = if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
+    let source =
+        if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
     let tree = grammar.ast_grep(source);
-        let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
-        tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
-        let hits = |rule: &&str| {
-            let matcher = compile(rule, grammar)?;
-            let kinds = matcher.potential_kinds();
-            let nodes = by_kind.iter().filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
-            let found = nodes.flat_map(|(_, nodes)| nodes).filter(|node| matcher.match_node((*node).clone()).is_some());
-            let place = |node: &Node<_>| (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None);
-            Ok(found.map(place).collect())
+    let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
+    tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
+    let hits = |rule: &&str| {
+        let matcher = compile(rule, grammar)?;
+        let kinds = matcher.potential_kinds();
+        let nodes = by_kind
+            .iter()
+            .filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
+        let found = nodes
+            .flat_map(|(_, nodes)| nodes)
+            .filter(|node| matcher.match_node((*node).clone()).is_some());
+        let place = |node: &Node<_>| {
+            (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None)
         };
-        rules.iter().map(hits).collect()
-    }
+        Ok(found.map(place).collect())
+    };
+    rules.iter().map(hits).collect()
+}

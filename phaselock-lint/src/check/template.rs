@@ -8,8 +8,15 @@ pub(super) fn only_code(source: &str) -> String {
     }
     let (mut out, mut rest) = (String::with_capacity(source.len()), source);
     loop {
-        let tag = |at: usize| ["<?php", "<?="].into_iter().find(|tag| rest[at..].get(..tag.len()).is_some_and(|t| t.eq_ignore_ascii_case(tag)));
-        let Some((at, tag)) = rest.match_indices("<?").find_map(|(at, _)| Some((at, tag(at)?))) else { return out };
+        let tag = |at: usize| {
+            ["<?php", "<?="].into_iter().find(|tag| {
+                rest[at..].get(..tag.len()).is_some_and(|t| t.eq_ignore_ascii_case(tag))
+            })
+        };
+        let Some((at, tag)) = rest.match_indices("<?").find_map(|(at, _)| Some((at, tag(at)?)))
+        else {
+            return out;
+        };
         out.extend(rest[..at].chars().map(|c| if c == '\n' { c } else { ' ' }));
         if tag == "<?=" && out.ends_with("  ") {
             out.truncate(out.len() - 2);
@@ -27,7 +34,9 @@ pub(super) fn only_code(source: &str) -> String {
 /// Up to the closing tag, which does not count inside a string or a block comment.
 fn code_length(code: &str) -> usize {
     let (bytes, mut at) = (code.as_bytes(), 0);
-    let past = |from: usize, end: &str| code[from..].find(end).map_or(code.len(), |n| from + n + end.len());
+    let past = |from: usize, end: &str| {
+        code[from..].find(end).map_or(code.len(), |n| from + n + end.len())
+    };
     while at < bytes.len() {
         at = match &bytes[at..] {
             [b'?', b'>', ..] => return at,
@@ -40,7 +49,9 @@ fn code_length(code: &str) -> usize {
             [b'<', b'<', b'<', ..] => {
                 let body = past(at, "\n");
                 let label = code[at + 3..body].trim().trim_matches(['"', '\'']);
-                let lines = code[body..].split_inclusive('\n').take_while(|line| !line.trim_start().starts_with(label));
+                let lines = code[body..]
+                    .split_inclusive('\n')
+                    .take_while(|line| !line.trim_start().starts_with(label));
                 body + lines.map(str::len).sum::<usize>()
             }
             [quote @ (b'"' | b'\''), ..] => {

@@ -40,15 +40,18 @@ impl Element {
                 Value::String(pattern) => Some(whole(&pattern)?),
                 other => Some(whole(&other.to_string())?),
             };
-            tests.push(Box::new(move |node| match (node.attributes().find(|a| a.name() == name), &value) {
-                (Some(found), Some(value)) => value.is_match(found.value().trim()),
-                (found, value) => found.is_none() && value.is_none(),
+            tests.push(Box::new(move |node| {
+                match (node.attributes().find(|a| a.name() == name), &value) {
+                    (Some(found), Some(value)) => value.is_match(found.value().trim()),
+                    (found, value) => found.is_none() && value.is_none(),
+                }
             }));
         }
         if let Some(text) = self.text.as_deref().map(whole).transpose()? {
             tests.push(Box::new(move |node| text.is_match(node.text().unwrap_or_default().trim())));
         }
-        let nested = |element: &Option<Box<Self>>| element.as_deref().map(Self::compile).transpose();
+        let nested =
+            |element: &Option<Box<Self>>| element.as_deref().map(Self::compile).transpose();
         if let Some(outer) = nested(&self.inside)? {
             tests.push(Box::new(move |node| node.ancestors().skip(1).any(&outer)));
         }
@@ -69,8 +72,13 @@ impl Element {
     pub fn hits(&self, source: &str) -> Result<Vec<Hit>, String> {
         let test = self.compile()?;
         let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let Ok(document) = Document::parse_with_options(source, options) else { return Ok(Vec::new()) };
-        let places = document.descendants().filter(|node| test(*node)).map(|node| document.text_pos_at(node.range().start));
+        let Ok(document) = Document::parse_with_options(source, options) else {
+            return Ok(Vec::new());
+        };
+        let places = document
+            .descendants()
+            .filter(|node| test(*node))
+            .map(|node| document.text_pos_at(node.range().start));
         Ok(places.map(|place| (place.row, place.col, None)).collect())
     }
 }

@@ -12,7 +12,8 @@ const LARGEST_FILE: u64 = 128 << 20;
 // `ring` lacks post-quantum key exchange, which a public file pinned by digest does not need.
 #[allow(deprecated)]
 pub(super) fn fetch(endpoint: &str, name: &str, progress: &dyn Fn(u64, u64)) -> Result<Vec<u8>> {
-    let url = format!("{}/{MODEL_NAME}/resolve/{MODEL_REVISION}/{name}", endpoint.trim_end_matches('/'));
+    let url =
+        format!("{}/{MODEL_NAME}/resolve/{MODEL_REVISION}/{name}", endpoint.trim_end_matches('/'));
     let failed = |error: &dyn std::fmt::Display| Error::Model(format!("{url}: {error}"));
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)

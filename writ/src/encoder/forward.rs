@@ -73,7 +73,8 @@ fn encode_span(
     let mut multiplier = Multiplier::new(kernel, rows);
     let mut scratch = vec![0.0; rows * HIDDEN];
     for (n, layer) in weights.layers.iter().enumerate() {
-        let mut mine = parts[own].projections[n % 2].write().unwrap_or_else(PoisonError::into_inner);
+        let mut mine =
+            parts[own].projections[n % 2].write().unwrap_or_else(PoisonError::into_inner);
         mine.resize(rows * 3 * WIDTH, 0.0);
         multiplier.apply(&states, &layer.query_key_value, &mut mine, |_, y| y);
         drop(mine);
@@ -155,7 +156,13 @@ impl Multiplier {
 
     /// Sets each output to `finish(its old value, the layer's result)`.
     #[inline(always)]
-    fn apply(&mut self, input: &[f32], layer: &Linear, out: &mut [f32], finish: impl Fn(f32, f32) -> f32) {
+    fn apply(
+        &mut self,
+        input: &[f32],
+        layer: &Linear,
+        out: &mut [f32],
+        finish: impl Fn(f32, f32) -> f32,
+    ) {
         let width = layer.bias.len();
         let depth = layer.panels.len() / width;
         let bytes = &mut self.bytes[..input.len()];

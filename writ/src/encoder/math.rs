@@ -9,7 +9,12 @@ const ROUNDER: f32 = 12_582_912.0;
 
 /// Folds a slice whose length is a multiple of [`LANES`], in a fixed order.
 #[inline(always)]
-fn fold(values: &[f32], start: f32, map: impl Fn(f32) -> f32, join: impl Fn(f32, f32) -> f32) -> f32 {
+fn fold(
+    values: &[f32],
+    start: f32,
+    map: impl Fn(f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
     let mut lanes = [start; LANES];
     for chunk in values.as_chunks::<LANES>().0 {
         for n in 0..LANES {

@@ -114,7 +114,8 @@ impl Packer<'_> {
             }
         }
         self.floats.extend(columns.iter().map(|(scale, _)| scale));
-        self.floats.extend(columns.iter().map(|(_, c)| c.iter().map(|w| f32::from(*w)).sum::<f32>()));
+        self.floats
+            .extend(columns.iter().map(|(_, c)| c.iter().map(|w| f32::from(*w)).sum::<f32>()));
         self.floats.extend(bias);
         Ok(())
     }

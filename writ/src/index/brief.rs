@@ -35,9 +35,12 @@ impl Briefing {
     /// Adds the `always` rules, outside the budget: in full, or as a line each if room demands.
     /// Any that still do not fit stay unsent, for the next message.
     pub fn add_always(&mut self, index: &Index) -> Result<()> {
-        let rules: Vec<_> = index.always()?.into_iter().filter(|rule| !self.sent.contains(&rule.id)).collect();
+        let rules: Vec<_> =
+            index.always()?.into_iter().filter(|rule| !self.sent.contains(&rule.id)).collect();
         let room = self.room;
-        let fits = |form: &&fn(&Rule) -> String| rules.iter().map(|rule| form(rule).len()).sum::<usize>() <= room;
+        let fits = |form: &&fn(&Rule) -> String| {
+            rules.iter().map(|rule| form(rule).len()).sum::<usize>() <= room
+        };
         let forms: [fn(&Rule) -> String; 3] = [full, line, title];
         let form = forms.iter().find(fits).unwrap_or(&forms[2]);
         for rule in &rules {
@@ -49,8 +52,15 @@ impl Briefing {
     /// Searches, and adds what fits the query: nothing, if the evidence is too weak.
     pub fn add_relevant(&mut self, index: &Index, query: &Query) -> Result<()> {
         let results = index.search(&Query { skip_always: true, ..query.clone() })?;
-        let Some(best) = results.hits.first().filter(|_| results.evidence >= 0.0) else { return Ok(()) };
-        for (rank, hit) in results.hits.iter().enumerate().filter(|(n, hit)| *n == 0 || hit.score >= best.score * SHARE_OF_BEST) {
+        let Some(best) = results.hits.first().filter(|_| results.evidence >= 0.0) else {
+            return Ok(());
+        };
+        for (rank, hit) in results
+            .hits
+            .iter()
+            .enumerate()
+            .filter(|(n, hit)| *n == 0 || hit.score >= best.score * SHARE_OF_BEST)
+        {
             // A rule that was sent before keeps its place, so that a weak one does not move up.
             if rank >= MOST_IN_FULL {
                 self.in_full = MOST_IN_FULL;
@@ -62,7 +72,9 @@ impl Briefing {
 
     /// Adds one rule and those that it depends on, unless it was sent or repeats another.
     pub fn add(&mut self, index: &Index, rule: Rule) -> Result<()> {
-        if self.sent.contains(&rule.id) || self.chosen.iter().any(|chosen| are_near_duplicates(chosen, &rule)) {
+        if self.sent.contains(&rule.id)
+            || self.chosen.iter().any(|chosen| are_near_duplicates(chosen, &rule))
+        {
             self.chosen.push(rule);
             return Ok(());
         }
@@ -80,8 +92,12 @@ impl Briefing {
         let links = self.links(&group[0]);
         let room = self.budget.min(self.room).saturating_sub(needed + links.len());
         // A rule in full leaves room for the next few as lines.
-        let in_full = Some(full(&group[0])).filter(|text| self.in_full < MOST_IN_FULL && text.len() <= room * 3 / 4);
-        let brief = || Some(summary(&group[0], room / 2)).filter(|_| self.in_full == 0 && room > 2 * LONGEST_LINE);
+        let in_full = Some(full(&group[0]))
+            .filter(|text| self.in_full < MOST_IN_FULL && text.len() <= room * 3 / 4);
+        let brief = || {
+            Some(summary(&group[0], room / 2))
+                .filter(|_| self.in_full == 0 && room > 2 * LONGEST_LINE)
+        };
         let first = in_full.or_else(brief).unwrap_or_else(|| line(&group[0]));
         if first.len() > room {
             return Ok(());
@@ -100,11 +116,26 @@ impl Briefing {
     }
 
     fn links(&self, rule: &Rule) -> String {
-        let opposed = self.chosen.iter().filter(|other| other.conflicts_with.contains(&rule.id)).map(|other| &other.id);
-        let conflicts: BTreeSet<_> = rule.conflicts_with.iter().chain(opposed).map(String::as_str).collect();
-        let related = rule.related.iter().filter(|id| !self.sent.contains(*id) && self.in_full < MOST_IN_FULL);
-        let lists = [("Conflicts with", conflicts.into_iter().collect::<Vec<_>>()), ("Related:", related.map(String::as_str).collect())];
-        lists.iter().filter(|(_, ids)| !ids.is_empty()).map(|(label, ids)| format!("{label} {}.\n", ids.join(", "))).collect()
+        let opposed = self
+            .chosen
+            .iter()
+            .filter(|other| other.conflicts_with.contains(&rule.id))
+            .map(|other| &other.id);
+        let conflicts: BTreeSet<_> =
+            rule.conflicts_with.iter().chain(opposed).map(String::as_str).collect();
+        let related = rule
+            .related
+            .iter()
+            .filter(|id| !self.sent.contains(*id) && self.in_full < MOST_IN_FULL);
+        let lists = [
+            ("Conflicts with", conflicts.into_iter().collect::<Vec<_>>()),
+            ("Related:", related.map(String::as_str).collect()),
+        ];
+        lists
+            .iter()
+            .filter(|(_, ids)| !ids.is_empty())
+            .map(|(label, ids)| format!("{label} {}.\n", ids.join(", ")))
+            .collect()
     }
 
     fn push(&mut self, id: &str, text: &str) {
@@ -119,11 +150,16 @@ impl Briefing {
 fn full(rule: &Rule) -> String {
     // The examples of an `always` rule would be paid for in every conversation.
     let details = if rule.always { "" } else { &rule.details };
-    format!("{}\n", format!("[{}] {}\n{}\n{details}", rule.id, rule.title, rule.statement).trim_end())
+    format!(
+        "{}\n",
+        format!("[{}] {}\n{}\n{details}", rule.id, rule.title, rule.statement).trim_end()
+    )
 }
 
 fn summary(rule: &Rule, most: usize) -> String {
-    let words = [&rule.title, ":"].concat() + " " + &rule.statement.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = [&rule.title, ":"].concat()
+        + " "
+        + &rule.statement.split_whitespace().collect::<Vec<_>>().join(" ");
     let cut = words.floor_char_boundary(most);
     format!("[{}] {}{}\n", rule.id, &words[..cut], if cut < words.len() { "…" } else { "" })
 }
@@ -138,13 +174,18 @@ fn title(rule: &Rule) -> String {
 
 /// Whether two rules say the same in nearly the same words.
 pub(crate) fn are_near_duplicates(a: &Rule, b: &Rule) -> bool {
-    let (shorter, longer) = (a.statement.len().min(b.statement.len()), a.statement.len().max(b.statement.len()));
-    if longer > 2 * shorter + 20 || a.conflicts_with.contains(&b.id) || b.conflicts_with.contains(&a.id) {
+    let (shorter, longer) =
+        (a.statement.len().min(b.statement.len()), a.statement.len().max(b.statement.len()));
+    if longer > 2 * shorter + 20
+        || a.conflicts_with.contains(&b.id)
+        || b.conflicts_with.contains(&a.id)
+    {
         return false;
     }
     let mut analyser = Analyser::new(false);
     let [a, b] = [a, b].map(|rule| {
-        let text = if rule.statement.len() < 20 { rule.embedding_text() } else { rule.statement.clone() };
+        let text =
+            if rule.statement.len() < 20 { rule.embedding_text() } else { rule.statement.clone() };
         analyser.stems(&text[..text.floor_char_boundary(400)])
     });
     let shared = a.iter().filter(|stem| b.binary_search(stem).is_ok()).count();

@@ -16,23 +16,22 @@ use crate::{
 const BATCH: usize = 256;
 /// A query that resembles these needs more evidence to get an answer.
 const SMALL_TALK: [&str; 16] = [
-"thank you",
-"yes, go ahead",
-"no, not that",
-"okay, continue",
-"hi, how are you?",
-"sorry, my mistake",
-"well done, that is great",
-"wait a moment",
-"see you later",
-"what do you mean?",
-"can you explain that again?",
-"I agree with you",
-"I am not sure, what do you think?",
-"are you finished yet?",
-"let's talk about it next week",
-"pick the first one",
-
+    "thank you",
+    "yes, go ahead",
+    "no, not that",
+    "okay, continue",
+    "hi, how are you?",
+    "sorry, my mistake",
+    "well done, that is great",
+    "wait a moment",
+    "see you later",
+    "what do you mean?",
+    "can you explain that again?",
+    "I agree with you",
+    "I am not sure, what do you think?",
+    "are you finished yet?",
+    "let's talk about it next week",
+    "pick the first one",
 ];
 
 /// Gathers what an [`Index`] is built from. With no vectors, the index works lexically.
@@ -48,7 +47,14 @@ pub struct IndexBuilder<'a> {
 impl<'a> IndexBuilder<'a> {
     /// The rules' ids must be unique.
     pub fn new(rules: Vec<Rule>) -> Self {
-        Self { rules, encoder: None, given: None, previous: None, progress: None, note: String::new() }
+        Self {
+            rules,
+            encoder: None,
+            given: None,
+            previous: None,
+            progress: None,
+            note: String::new(),
+        }
     }
 
     /// Embeds the rules with this encoder.
@@ -84,13 +90,16 @@ impl<'a> IndexBuilder<'a> {
     /// Builds the index in memory, on all cores.
     pub fn build(self) -> Result<Index> {
         let (vectors, talk) = match (self.given, self.encoder) {
-            (Some((rows, dimensions)), _) => (given_vectors(rows, dimensions, self.rules.len())?, Vec::new()),
+            (Some((rows, dimensions)), _) => {
+                (given_vectors(rows, dimensions, self.rules.len())?, Vec::new())
+            }
             (None, Some(encoder)) => (self.embed(encoder)?, small_talk(encoder)?),
             (None, None) => Default::default(),
         };
         // Numbered by id, so that ties fall to the id whatever order the rules came in.
         let mut vectors = vectors.into_iter();
-        let mut entries: Vec<_> = self.rules.into_iter().map(|rule| (rule, vectors.next())).collect();
+        let mut entries: Vec<_> =
+            self.rules.into_iter().map(|rule| (rule, vectors.next())).collect();
         entries.sort_by(|a, b| a.0.id.cmp(&b.0.id));
         if let Some(pair) = entries.windows(2).find(|pair| pair[0].0.id == pair[1].0.id) {
             return Err(Error::Invalid(format!("two rules have the id {}", pair[0].0.id)));
@@ -142,7 +151,12 @@ impl<'a> IndexBuilder<'a> {
         let missing: Vec<_> = missing.into_iter().collect();
         for (n, batch) in missing.chunks(BATCH).enumerate() {
             let vectors = encoder.embed_all(batch)?;
-            known.extend(batch.iter().zip(vectors).map(|(text, vector)| ((*text).clone(), Quantised::new(&vector))));
+            known.extend(
+                batch
+                    .iter()
+                    .zip(vectors)
+                    .map(|(text, vector)| ((*text).clone(), Quantised::new(&vector))),
+            );
             self.progress.inspect(|report| report(n * BATCH + batch.len(), missing.len()));
         }
         Ok(texts.iter().map(|text| known[text].clone()).collect())
@@ -151,7 +165,9 @@ impl<'a> IndexBuilder<'a> {
 
 fn given_vectors(rows: &[f32], dimensions: usize, rules: usize) -> Result<Vec<Quantised>> {
     if !(1..=MOST_DIMENSIONS).contains(&dimensions) || rows.len() != rules * dimensions {
-        let message = format!("give one vector of 1 to {MOST_DIMENSIONS} numbers for each of the {rules} rules");
+        let message = format!(
+            "give one vector of 1 to {MOST_DIMENSIONS} numbers for each of the {rules} rules"
+        );
         return Err(Error::Invalid(message));
     } else if !rows.iter().all(|x| x.is_finite()) {
         return Err(Error::Invalid("a vector holds NaN or infinity".into()));

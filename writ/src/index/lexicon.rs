@@ -39,7 +39,10 @@ pub(super) fn postings(bytes: &[u8], at: usize) -> Option<Postings<'_>> {
     let bytes = bytes.get(at..)?;
     let (count, length) = (read_u32(bytes, 0)? as usize, read_u32(bytes, 4)? as usize);
     let (bitmap, rest) = bytes.get(8..)?.split_at_checked(length)?;
-    Some(Postings { rules: RoaringBitmap::deserialize_from(bitmap).ok()?, impacts: rest.get(..count)? })
+    Some(Postings {
+        rules: RoaringBitmap::deserialize_from(bitmap).ok()?,
+        impacts: rest.get(..count)?,
+    })
 }
 
 /// One rule's terms with their counts in each field, and each kind's field lengths.
@@ -64,7 +67,8 @@ fn count(analyser: &mut Analyser, rule: &Rule) -> Counted {
             counted.lengths[kind_of(key).unwrap_or(0)][field] += 1.0;
         });
     }
-    let or_any = |names: &[String]| if names.is_empty() { vec![String::new()] } else { names.to_vec() };
+    let or_any =
+        |names: &[String]| if names.is_empty() { vec![String::new()] } else { names.to_vec() };
     let tags = [
         (Kind::Title, counted.title.clone()),
         (Kind::Language, or_any(&rule.languages)),
@@ -83,7 +87,8 @@ pub(super) fn build(rules: &[Rule]) -> Result<(Vec<u8>, Vec<u8>)> {
     let mut terms = HashMap::<Vec<u8>, Vec<(u32, [u16; 4])>>::new();
     let (mut lengths, mut titles) = (Vec::new(), Vec::new());
     for batch in rules.chunks(BATCH) {
-        let batch: Vec<_> = batch.par_iter().with_min_len(256).map_init(|| Analyser::new(true), count).collect();
+        let batch: Vec<_> =
+            batch.par_iter().with_min_len(256).map_init(|| Analyser::new(true), count).collect();
         for counted in batch {
             for (key, counts) in counted.terms {
                 terms.entry(key).or_default().push((lengths.len() as u32, counts));
@@ -94,21 +99,31 @@ pub(super) fn build(rules: &[Rule]) -> Result<(Vec<u8>, Vec<u8>)> {
     }
     let average: [[f32; 4]; 3] = std::array::from_fn(|kind| {
         std::array::from_fn(|field| {
-            let present = lengths.iter().map(|rule| rule[kind][field]).filter(|length| *length > 0.0);
+            let present =
+                lengths.iter().map(|rule| rule[kind][field]).filter(|length| *length > 0.0);
             (present.clone().sum::<f32>() / present.count().max(1) as f32).max(1.0)
         })
     });
-    let word_idf = |stem: &str| idf(rules.len(), terms.get(&Kind::Word.key(stem)).map_or(1, Vec::len));
-    let title_mass: Vec<f32> = titles.iter().map(|stems| stems.iter().map(|stem| word_idf(stem)).sum()).collect();
+    let word_idf =
+        |stem: &str| idf(rules.len(), terms.get(&Kind::Word.key(stem)).map_or(1, Vec::len));
+    let title_mass: Vec<f32> =
+        titles.iter().map(|stems| stems.iter().map(|stem| word_idf(stem)).sum()).collect();
     let top = idf(rules.len(), 1);
-    let impact = |key: &[u8], with_term: usize, (rule, counts): &(u32, [u16; 4])| match kind_of(key) {
+    let impact = |key: &[u8], with_term: usize, (rule, counts): &(u32, [u16; 4])| match kind_of(key)
+    {
         Some(kind) => {
-            let relative = |field: usize| lengths[*rule as usize][kind][field] / average[kind][field];
-            let weighted = |f: usize| FIELD_WEIGHTS[f] * f32::from(counts[f]) / (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * relative(f));
+            let relative =
+                |field: usize| lengths[*rule as usize][kind][field] / average[kind][field];
+            let weighted = |f: usize| {
+                FIELD_WEIGHTS[f] * f32::from(counts[f])
+                    / (1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * relative(f))
+            };
             let frequency: f32 = (0..4).map(weighted).sum();
             KINDS[kind].1 * idf(rules.len(), with_term) / top * frequency / (frequency + SATURATION)
         }
-        None if key[0] == Kind::Title as u8 => word_idf(&String::from_utf8_lossy(&key[1..])) / title_mass[*rule as usize],
+        None if key[0] == Kind::Title as u8 => {
+            word_idf(&String::from_utf8_lossy(&key[1..])) / title_mass[*rule as usize]
+        }
         None => 0.0,
     };
 
@@ -116,12 +131,18 @@ pub(super) fn build(rules: &[Rule]) -> Result<(Vec<u8>, Vec<u8>)> {
     sorted.par_sort_unstable_by_key(|(key, _)| *key);
     let (mut lexicon, mut bytes) = (fst::MapBuilder::memory(), Vec::new());
     for (key, entries) in sorted {
-        lexicon.insert(key, bytes.len() as u64).map_err(|error| Error::Invalid(error.to_string()))?;
+        lexicon
+            .insert(key, bytes.len() as u64)
+            .map_err(|error| Error::Invalid(error.to_string()))?;
         let bitmap: RoaringBitmap = entries.iter().map(|(rule, _)| rule).collect();
         bytes.extend((entries.len() as u32).to_le_bytes());
         bytes.extend((bitmap.serialized_size() as u32).to_le_bytes());
-        bitmap.serialize_into(&mut bytes).map_err(|_| FORMAT.damaged("a bitmap could not be written"))?;
-        bytes.extend(entries.iter().map(|entry| (255.0 * impact(key, entries.len(), entry)).round() as u8));
+        bitmap
+            .serialize_into(&mut bytes)
+            .map_err(|_| FORMAT.damaged("a bitmap could not be written"))?;
+        bytes.extend(
+            entries.iter().map(|entry| (255.0 * impact(key, entries.len(), entry)).round() as u8),
+        );
     }
     Ok((lexicon.into_inner().map_err(|error| Error::Invalid(error.to_string()))?, bytes))
 }

@@ -72,8 +72,10 @@ impl Index {
 
     fn new(file: Container) -> Result<Self> {
         let meta = serde_json::from_slice(file.section(Section::Meta as usize));
-        let index = Self { meta: meta.map_err(|_| FORMAT.damaged("its description is unreadable"))?, file };
-        let is_whole = index.vectors().holds(index.len()) && index.floats(Section::Mean).len() == index.meta.dimensions;
+        let index =
+            Self { meta: meta.map_err(|_| FORMAT.damaged("its description is unreadable"))?, file };
+        let is_whole = index.vectors().holds(index.len())
+            && index.floats(Section::Mean).len() == index.meta.dimensions;
         if is_whole { Ok(index) } else { Err(FORMAT.damaged("its vectors do not fit its rules")) }
     }
 
@@ -135,9 +137,11 @@ impl Index {
     /// Up to `limit` rules whose own globs match one of the query's paths, in its languages;
     /// the most severe first.
     pub fn for_paths(&self, query: &Query) -> Result<Vec<Rule>> {
-        let matching = self.tagged(Kind::Glob, self.globs_matching(&query.paths))? & self.allowed(query)?;
+        let matching =
+            self.tagged(Kind::Glob, self.globs_matching(&query.paths))? & self.allowed(query)?;
         let mut numbers: Vec<_> = matching.into_iter().collect();
-        numbers.sort_by_key(|n| std::cmp::Reverse(self.bytes(Section::Severities).get(*n as usize)));
+        numbers
+            .sort_by_key(|n| std::cmp::Reverse(self.bytes(Section::Severities).get(*n as usize)));
         self.read_all(numbers.into_iter().take(query.limit))
     }
 
@@ -163,25 +167,39 @@ impl Index {
         Ok(allowed)
     }
 
-    fn tagged<'a>(&self, kind: Kind, names: impl IntoIterator<Item = &'a str>) -> Result<RoaringBitmap> {
+    fn tagged<'a>(
+        &self,
+        kind: Kind,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<RoaringBitmap> {
         let mut union = RoaringBitmap::new();
         for name in names {
-            union |= self.postings(&kind.key(name))?.map(|postings| postings.rules).unwrap_or_default();
+            union |=
+                self.postings(&kind.key(name))?.map(|postings| postings.rules).unwrap_or_default();
         }
         Ok(union)
     }
 
     fn postings(&self, key: &[u8]) -> Result<Option<lexicon::Postings<'_>>> {
         let found = crate::with_fst(self.bytes(Section::Lexicon), |fst| fst.get(key));
-        let Some(at) = found.ok_or(FORMAT.damaged("its lexicon is unreadable"))? else { return Ok(None) };
+        let Some(at) = found.ok_or(FORMAT.damaged("its lexicon is unreadable"))? else {
+            return Ok(None);
+        };
         let postings = lexicon::postings(self.bytes(Section::Postings), at.value() as usize);
         postings.map(Some).ok_or(FORMAT.damaged("its postings are unreadable"))
     }
 
     fn read<T: serde::de::DeserializeOwned>(&self, n: u32) -> Result<T> {
-        let offsets = self.file.array::<u64>(Section::Offsets as usize).get(n as usize..).and_then(<[u64]>::first_chunk);
-        let text = offsets.and_then(|[start, end]| self.bytes(Section::Rules).get(*start as usize..*end as usize));
-        text.and_then(|text| serde_json::from_slice(text).ok()).ok_or(FORMAT.damaged("a rule is unreadable"))
+        let offsets = self
+            .file
+            .array::<u64>(Section::Offsets as usize)
+            .get(n as usize..)
+            .and_then(<[u64]>::first_chunk);
+        let text = offsets.and_then(|[start, end]| {
+            self.bytes(Section::Rules).get(*start as usize..*end as usize)
+        });
+        text.and_then(|text| serde_json::from_slice(text).ok())
+            .ok_or(FORMAT.damaged("a rule is unreadable"))
     }
 
     fn read_all(&self, numbers: impl IntoIterator<Item = u32>) -> Result<Vec<Rule>> {

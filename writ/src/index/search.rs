@@ -50,7 +50,15 @@ pub struct Stages {
 
 impl Default for Stages {
     fn default() -> Self {
-        Self { words: true, pairs: true, title: true, vectors: true, hubness: true, severity: true, shortlist: true }
+        Self {
+            words: true,
+            pairs: true,
+            title: true,
+            vectors: true,
+            hubness: true,
+            severity: true,
+            shortlist: true,
+        }
     }
 }
 
@@ -85,7 +93,8 @@ fn both_ends(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most {
         return text.into();
     }
-    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() + 1 - most / 2));
+    let (head, tail) =
+        (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() + 1 - most / 2));
     format!("{}\n{}", &text[..head], &text[tail..]).into()
 }
 
@@ -151,17 +160,28 @@ impl Lexical {
 
     fn best(&self, allowed: &[u32], count: usize) -> Vec<u32> {
         let mut best = Best::new(count);
-        let blocks = self.bm25.as_chunks::<BLOCK>().0.iter().zip(self.cover.as_chunks::<BLOCK>().0).zip(allowed);
-        Kernel::best().vectorised(#[inline(always)] || {
-            for (block, ((bm25, cover), allowed)) in blocks.enumerate() {
-                // Positive floats sort as their bits do.
-                let mut scores = [0; BLOCK];
-                for n in 0..BLOCK {
-                    scores[n] = (bm25[n] * self.bm25_scale + cover[n] * cover[n] * self.cover_scale).to_bits();
+        let blocks = self
+            .bm25
+            .as_chunks::<BLOCK>()
+            .0
+            .iter()
+            .zip(self.cover.as_chunks::<BLOCK>().0)
+            .zip(allowed);
+        Kernel::best().vectorised(
+            #[inline(always)]
+            || {
+                for (block, ((bm25, cover), allowed)) in blocks.enumerate() {
+                    // Positive floats sort as their bits do.
+                    let mut scores = [0; BLOCK];
+                    for n in 0..BLOCK {
+                        scores[n] = (bm25[n] * self.bm25_scale
+                            + cover[n] * cover[n] * self.cover_scale)
+                            .to_bits();
+                    }
+                    best.offer(block, &scores, *allowed);
                 }
-                best.offer(block, &scores, *allowed);
-            }
-        });
+            },
+        );
         best.finish()
     }
 }
@@ -169,27 +189,45 @@ impl Lexical {
 impl Index {
     /// A query with its embedding, if `encoder` is the one that embedded the rules.
     pub fn query(&self, text: &str, encoder: Option<&Encoder>) -> Result<Query> {
-        let embedded = if text.len() > LONGEST_TEXT { both_ends(text, LONGEST_EMBEDDED) } else { text.into() };
+        let embedded =
+            if text.len() > LONGEST_TEXT { both_ends(text, LONGEST_EMBEDDED) } else { text.into() };
         let encoder = encoder.filter(|encoder| !self.is_empty() && self.is_embedded_by(encoder));
-        Ok(Query { vector: encoder.map(|encoder| encoder.embed(&embedded)).transpose()?, ..Query::new(text) })
+        Ok(Query {
+            vector: encoder.map(|encoder| encoder.embed(&embedded)).transpose()?,
+            ..Query::new(text)
+        })
     }
 
     /// Ranks the rules that pass the query's filters.
     pub fn search(&self, query: &Query) -> Result<Results> {
         let (stages, vectors) = (query.stages, self.vectors());
         let vector = query.vector.as_deref().filter(|_| stages.vectors && !self.is_empty());
-        if let Some(vector) = vector.filter(|v| v.len() != vectors.dimensions || v.is_empty() || !v.iter().all(|x| x.is_finite())) {
+        if let Some(vector) = vector.filter(|v| {
+            v.len() != vectors.dimensions || v.is_empty() || !v.iter().all(|x| x.is_finite())
+        }) {
             let (given, held) = (vector.len(), vectors.dimensions);
-            return Err(Error::Invalid(format!("the query's vector has {given} numbers; the index needs {held} finite ones")));
+            return Err(Error::Invalid(format!(
+                "the query's vector has {given} numbers; the index needs {held} finite ones"
+            )));
         }
         let vector = vector.map(crate::unit);
         let (allowed, allowed_count) = self.allowed_bits(query)?;
         let lexical = self.lexical(query)?;
-        let wanted = |least: usize| if stages.shortlist { least.max(query.limit.saturating_mul(2)).min(self.len()) } else { self.len() };
+        let wanted = |least: usize| {
+            if stages.shortlist {
+                least.max(query.limit.saturating_mul(2)).min(self.len())
+            } else {
+                self.len()
+            }
+        };
         let mut candidates = lexical.best(&allowed, wanted(LEXICAL_CANDIDATES));
         let hubness_weight = if stages.hubness { HUBNESS_WEIGHT } else { 0.0 };
         if let Some(vector) = &vector {
-            let direction: Vec<_> = vector.iter().zip(self.floats(Section::Mean)).map(|(x, mean)| x - hubness_weight * mean).collect();
+            let direction: Vec<_> = vector
+                .iter()
+                .zip(self.floats(Section::Mean))
+                .map(|(x, mean)| x - hubness_weight * mean)
+                .collect();
             candidates.extend(vectors.nearest(&direction, &allowed, wanted(VECTOR_CANDIDATES)));
         }
         candidates.sort_unstable();
@@ -199,13 +237,25 @@ impl Index {
         let (severities, mut strongest) = (self.bytes(Section::Severities), 0f32);
         let score = |n: u32| {
             let (bm25, title) = lexical.parts(n as usize);
-            let (cosine, hubness) = quantised.as_ref().map_or((0.0, 0.0), |query| vectors.compare(query, n));
+            let (cosine, hubness) =
+                quantised.as_ref().map_or((0.0, 0.0), |query| vectors.compare(query, n));
             // Squared beside a cosine, so that weak word matches count for little.
             let factor = if vector.is_some() { LEXICAL_WEIGHT * (bm25 + title) } else { 1.0 };
-            let evidence = if vector.is_some() { cosine + 0.5 * (bm25 + title).powi(2) } else { bm25 + title };
+            let evidence =
+                if vector.is_some() { cosine + 0.5 * (bm25 + title).powi(2) } else { bm25 + title };
             strongest = strongest.max(evidence);
-            let severity = if stages.severity { (f32::from(severities[n as usize]) - 1.0) * SEVERITY_STEP } else { 0.0 };
-            let signals = Signals { lexical: bm25 * factor, title: title * factor, vector: cosine, hubness: -hubness_weight * hubness, severity };
+            let severity = if stages.severity {
+                (f32::from(severities[n as usize]) - 1.0) * SEVERITY_STEP
+            } else {
+                0.0
+            };
+            let signals = Signals {
+                lexical: bm25 * factor,
+                title: title * factor,
+                vector: cosine,
+                hubness: -hubness_weight * hubness,
+                severity,
+            };
             (signals.sum(), n, signals)
         };
         let mut scored: Vec<_> = candidates.into_iter().map(score).collect();
@@ -215,7 +265,10 @@ impl Index {
             scored.truncate(query.limit);
         }
         scored.sort_unstable_by(better);
-        let hits = scored.into_iter().map(|(score, n, signals)| self.hit(n, score, signals)).collect::<Result<_>>()?;
+        let hits = scored
+            .into_iter()
+            .map(|(score, n, signals)| self.hit(n, score, signals))
+            .collect::<Result<_>>()?;
         Ok(Results { hits, evidence: self.evidence(strongest, vector.as_deref(), allowed_count) })
     }
 
@@ -224,7 +277,8 @@ impl Index {
         let size = idf(rules, 1);
         match vector {
             Some(vector) => {
-                let small_talk: f32 = vector.iter().zip(self.floats(Section::SmallTalk)).map(|(a, b)| a * b).sum();
+                let small_talk: f32 =
+                    vector.iter().zip(self.floats(Section::SmallTalk)).map(|(a, b)| a * b).sum();
                 strongest - 0.5 * small_talk - (0.06 + 0.42 * size).max(0.2)
             }
             None => strongest / idf(self.len(), 1) - (0.3 + 0.25 * size),
@@ -247,7 +301,9 @@ impl Index {
         let mut bits = vec![0; self.len().div_ceil(BLOCK)];
         if allowed.len() == self.len() as u64 {
             bits.fill(u32::MAX);
-            bits.last_mut().into_iter().for_each(|last| *last >>= self.len().next_multiple_of(BLOCK) - self.len());
+            bits.last_mut()
+                .into_iter()
+                .for_each(|last| *last >>= self.len().next_multiple_of(BLOCK) - self.len());
         } else {
             allowed.iter().for_each(|n| bits[n as usize / BLOCK] |= 1 << (n as usize % BLOCK));
         }
@@ -256,7 +312,8 @@ impl Index {
 
     fn lexical(&self, query: &Query) -> Result<Lexical> {
         let mut keys = Vec::new();
-        Analyser::new(false).terms(&both_ends(&query.text, LONGEST_TEXT), &mut |key| keys.push(key.to_owned()));
+        Analyser::new(false)
+            .terms(&both_ends(&query.text, LONGEST_TEXT), &mut |key| keys.push(key.to_owned()));
         keys.sort_unstable();
         let padded = self.len().next_multiple_of(BLOCK);
         let (mut bm25, mut cover, mut mass) = (vec![0.0; padded], vec![0.0; padded], 0.0);

@@ -54,8 +54,14 @@ fn parts(mut identifier: &str) -> impl Iterator<Item = &str> {
         let mut end = identifier.len();
         while let Some((at, c)) = chars.next() {
             let starts_word = c.is_uppercase()
-                && (!previous.is_uppercase() || chars.peek().is_some_and(|(_, next)| next.is_lowercase()));
-            if c == '_' || starts_word || c.is_numeric() != previous.is_numeric() || stands_alone(c) || stands_alone(previous) {
+                && (!previous.is_uppercase()
+                    || chars.peek().is_some_and(|(_, next)| next.is_lowercase()));
+            if c == '_'
+                || starts_word
+                || c.is_numeric() != previous.is_numeric()
+                || stands_alone(c)
+                || stands_alone(previous)
+            {
                 end = at;
                 break;
             }
@@ -77,14 +83,22 @@ pub(super) struct Analyser {
 
 impl Analyser {
     pub fn new(remembers: bool) -> Self {
-        Self { stemmer: Stemmer::create(Algorithm::English), stems: HashMap::new(), remembers, key: Vec::new() }
+        Self {
+            stemmer: Stemmer::create(Algorithm::English),
+            stems: HashMap::new(),
+            remembers,
+            key: Vec::new(),
+        }
     }
 
     fn stem(&mut self, word: String) -> String {
         if word.len() < 3 || word.len() > LONGEST_PART {
             word[..word.floor_char_boundary(LONGEST_PART)].to_owned()
         } else if self.remembers {
-            self.stems.entry(word).or_insert_with_key(|word| self.stemmer.stem(word).into_owned()).clone()
+            self.stems
+                .entry(word)
+                .or_insert_with_key(|word| self.stemmer.stem(word).into_owned())
+                .clone()
         } else {
             self.stemmer.stem(&word).into_owned()
         }
@@ -93,7 +107,8 @@ impl Analyser {
     /// The distinct stems of a text, sorted, without stop words or joined identifiers.
     pub fn stems(&mut self, text: &str) -> Vec<String> {
         let words = text.split(|c| !is_word_character(c)).flat_map(parts).map(str::to_lowercase);
-        let mut stems: Vec<_> = words.filter(|word| !is_stop_word(word)).map(|word| self.stem(word)).collect();
+        let mut stems: Vec<_> =
+            words.filter(|word| !is_stop_word(word)).map(|word| self.stem(word)).collect();
         stems.sort_unstable();
         stems.dedup();
         stems
@@ -125,7 +140,8 @@ impl Analyser {
                 if !is_stop {
                     self.emit(Kind::Word, &[&stem], found);
                 }
-                if let Some((before, _)) = previous.filter(|(_, was_stop)| !(is_stop && *was_stop)) {
+                if let Some((before, _)) = previous.filter(|(_, was_stop)| !(is_stop && *was_stop))
+                {
                     self.emit(Kind::Pair, &[&before, " ", &stem], found);
                 }
                 previous = Some((stem, is_stop));
@@ -141,7 +157,11 @@ impl Analyser {
         let mut previous: Option<(&str, bool)> = None;
         while let Some(c) = line.chars().next() {
             let is_word = is_word_character(c);
-            let length = if is_word { line.find(|c| !is_word_character(c)).unwrap_or(line.len()) } else { c.len_utf8() };
+            let length = if is_word {
+                line.find(|c| !is_word_character(c)).unwrap_or(line.len())
+            } else {
+                c.len_utf8()
+            };
             let token;
             (token, line) = line.split_at(length);
             if c == '`' || !(is_word || c.is_ascii_punctuation()) {
@@ -166,13 +186,18 @@ mod tests {
 
     #[test]
     fn identifiers_split_at_case_digits_and_underscores() {
-        assert_eq!(parts("__getHTTPResponse_v2").collect::<Vec<_>>(), ["get", "HTTP", "Response", "v", "2"]);
+        assert_eq!(
+            parts("__getHTTPResponse_v2").collect::<Vec<_>>(),
+            ["get", "HTTP", "Response", "v", "2"]
+        );
     }
 
     #[test]
     fn a_call_gives_stems_the_whole_name_a_pair_and_symbols() {
         let mut keys = Vec::new();
-        Analyser::new(false).terms("`loadOrders()`", &mut |key| keys.push(String::from_utf8_lossy(key).into_owned()));
+        Analyser::new(false).terms("`loadOrders()`", &mut |key| {
+            keys.push(String::from_utf8_lossy(key).into_owned())
+        });
         assert_eq!(keys, ["wload", "worder", "pload order", "wloadord", "sloadorders(", "s()"]);
     }
 }

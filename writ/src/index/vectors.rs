@@ -66,7 +66,8 @@ impl<'a> Vectors<'a> {
         self.dimensions == 0
             || (self.dimensions <= MOST_DIMENSIONS
                 && self.rows.len() == rules * (ROW_HEADER + self.dimensions)
-                && self.sketch.len() == rules.next_multiple_of(BLOCK) * sketch_bytes(self.dimensions))
+                && self.sketch.len()
+                    == rules.next_multiple_of(BLOCK) * sketch_bytes(self.dimensions))
     }
 
     /// The scale, the hubness (its likeness to the average rule) and the bytes.
@@ -94,7 +95,10 @@ impl<'a> Vectors<'a> {
         let mut padded = direction.to_vec();
         padded.resize(width * 8, 0.0);
         let fours = padded.as_chunks::<4>().0;
-        let widest = fours.iter().map(|four| four.iter().map(|x| x.abs()).sum()).fold(f32::MIN_POSITIVE, f32::max);
+        let widest = fours
+            .iter()
+            .map(|four| four.iter().map(|x| x.abs()).sum())
+            .fold(f32::MIN_POSITIVE, f32::max);
         let table = |four: &[f32; 4]| -> [u8; 16] {
             let four = four.map(|x| x * (TABLE_LIMIT / widest));
             let mut sums = [0.5 - four.iter().map(|x| x.min(0.0)).sum::<f32>(); 16];
@@ -106,9 +110,14 @@ impl<'a> Vectors<'a> {
         let tables: Vec<_> = fours.iter().map(table).collect();
         let (kernel, mut best) = (Kernel::best(), Best::new(count));
         let blocks = self.sketch.as_chunks::<BLOCK>().0.chunks_exact(width);
-        for (n, (block, allowed)) in blocks.zip(allowed).enumerate().filter(|(_, (_, allowed))| **allowed != 0) {
+        for (n, (block, allowed)) in
+            blocks.zip(allowed).enumerate().filter(|(_, (_, allowed))| **allowed != 0)
+        {
             let sums = kernel.look_up(block, &tables);
-            kernel.vectorised(#[inline(always)] || best.offer(n, &sums.map(|sum| u32::from(sum) + 1), *allowed));
+            kernel.vectorised(
+                #[inline(always)]
+                || best.offer(n, &sums.map(|sum| u32::from(sum) + 1), *allowed),
+            );
         }
         best.finish()
     }

@@ -47,7 +47,8 @@ impl Kernel {
     }
 
     pub fn best() -> Self {
-        static BEST: LazyLock<Kernel> = LazyLock::new(|| Kernel::available().pop().unwrap_or(Kernel::PORTABLE));
+        static BEST: LazyLock<Kernel> =
+            LazyLock::new(|| Kernel::available().pop().unwrap_or(Kernel::PORTABLE));
         *BEST
     }
 }

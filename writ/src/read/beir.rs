@@ -46,7 +46,8 @@ pub(super) fn read(text: &str) -> Vec<Result<Rule, Fault>> {
 
 fn rule(line: &str) -> Result<Rule, String> {
     let document: Document = serde_json::from_str(line).map_err(|error| {
-        format!("{error}; each line must be one object with \"_id\" and \"text\"").replace(" line 1", "")
+        format!("{error}; each line must be one object with \"_id\" and \"text\"")
+            .replace(" line 1", "")
     })?;
     let text = &document.text;
     let examples = ["\nBad:", "\nGood:", "\nExample:"].iter().filter_map(|mark| text.find(mark));

@@ -12,7 +12,11 @@ const LONGEST_LABEL: usize = 6;
 /// Real files have front matter that is not valid YAML (`globs: **/*`), so it is read by line.
 fn values(front: &str, keys: &[&str]) -> Vec<String> {
     let mut lines = front.lines();
-    let value = |line: &str| line.split_once(':').filter(|(key, _)| keys.contains(&key.trim())).map(|(_, v)| v.to_owned());
+    let value = |line: &str| {
+        line.split_once(':')
+            .filter(|(key, _)| keys.contains(&key.trim()))
+            .map(|(_, v)| v.to_owned())
+    };
     let Some(first) = lines.find_map(value) else { return Vec::new() };
     let items = lines.map_while(|line| line.trim().strip_prefix('-')).map(str::to_owned);
     let mut depth = 0;
@@ -21,7 +25,9 @@ fn values(front: &str, keys: &[&str]) -> Vec<String> {
         c == ',' && depth == 0
     };
     let joined = std::iter::once(first).chain(items).collect::<Vec<_>>().join(",");
-    let values = joined.split(&mut is_separator).map(|value| value.trim_matches([' ', '\t', '[', ']', '"', '\'']));
+    let values = joined
+        .split(&mut is_separator)
+        .map(|value| value.trim_matches([' ', '\t', '[', ']', '"', '\'']));
     values.filter(|value| !value.is_empty()).map(str::to_owned).collect()
 }
 
@@ -30,16 +36,27 @@ pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
     if paths.iter().any(|glob| matches!(glob.as_str(), "*" | "**" | "**/*")) {
         paths.clear();
     }
-    let always = values(front, &["alwaysApply", "always"]) == ["true"] || values(front, &["trigger"]) == ["always_on"];
+    let always = values(front, &["alwaysApply", "always"]) == ["true"]
+        || values(front, &["trigger"]) == ["always_on"];
     let file = name.rsplit(['/', '\\']).next().unwrap_or(name).trim_start_matches('.');
-    let stem = file.split('.').next().unwrap_or(file).to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-");
+    let stem = file
+        .split('.')
+        .next()
+        .unwrap_or(file)
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "-");
     let mut seen = HashSet::new();
     let rule = |(context, statement, details): (Vec<String>, String, String)| {
         let title = if context.is_empty() { stem.replace('-', " ") } else { context.join(": ") };
         // By content, so that the id outlives edits elsewhere in the file, and moves of it.
         let digest = blake3::hash(format!("{title}\n{statement}\n{}", paths.join(",")).as_bytes());
         let id = format!("{stem}-{}", &digest.to_hex()[..8]);
-        seen.insert(id.clone()).then(|| Rule { details, always, paths: paths.clone(), ..Rule::new(id, title, statement) })
+        seen.insert(id.clone()).then(|| Rule {
+            details,
+            always,
+            paths: paths.clone(),
+            ..Rule::new(id, title, statement)
+        })
     };
     split(body).into_iter().filter_map(rule).collect()
 }
@@ -51,7 +68,9 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
     // A paragraph that introduces what follows, and whether anything has used it.
     let mut label: Option<(String, bool)> = None;
     let (mut read_to, mut section_start) = (0, 0);
-    let context = |headings: &[(usize, String)]| headings.iter().map(|(_, text)| text.clone()).collect::<Vec<_>>();
+    let context = |headings: &[(usize, String)]| {
+        headings.iter().map(|(_, text)| text.clone()).collect::<Vec<_>>()
+    };
     let blocks = Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter();
     for (event, span) in blocks.chain([(Event::Start(Tag::Emphasis), body.len()..body.len())]) {
         let Event::Start(tag) = event else { continue };
@@ -61,7 +80,10 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
         read_to = span.end;
         let text = body[span].trim();
         let is_dependent = matches!(tag, Tag::Item | Tag::CodeBlock(_) | Tag::Table(_));
-        if !is_dependent && let Some((unused, false)) = label.take() && unused.split_whitespace().count() > 2 {
+        if !is_dependent
+            && let Some((unused, false)) = label.take()
+            && unused.split_whitespace().count() > 2
+        {
             pieces.push((context(&headings), unused, String::new()));
         }
         match tag {
@@ -80,16 +102,24 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
                 let item = text.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
                 pieces.push((context, item.to_owned(), String::new()));
             }
-            Tag::CodeBlock(_) | Tag::Table(_) => match (label.take(), pieces[section_start..].last_mut()) {
-                (Some((label, false)), Some(last)) if label.split_whitespace().count() <= 3 => last.2 += &format!("\n\n{label}\n{text}"),
-                (Some((label, false)), _) => pieces.push((context(&headings), label, text.to_owned())),
-                (_, Some(last)) => last.2 += &format!("\n\n{text}"),
-                (_, None) => pieces.push((context(&headings), text.to_owned(), String::new())),
-            },
+            Tag::CodeBlock(_) | Tag::Table(_) => {
+                match (label.take(), pieces[section_start..].last_mut()) {
+                    (Some((label, false)), Some(last)) if label.split_whitespace().count() <= 3 => {
+                        last.2 += &format!("\n\n{label}\n{text}")
+                    }
+                    (Some((label, false)), _) => {
+                        pieces.push((context(&headings), label, text.to_owned()))
+                    }
+                    (_, Some(last)) => last.2 += &format!("\n\n{text}"),
+                    (_, None) => pieces.push((context(&headings), text.to_owned(), String::new())),
+                }
+            }
             Tag::HtmlBlock if text.starts_with("<!--") => {}
             Tag::Paragraph
-                if text.len() < 160 && (text.trim_end_matches('*').ends_with(':')
-                    || (text.split_whitespace().count() <= LONGEST_LABEL && !text.ends_with(['.', '!', '。']))) =>
+                if text.len() < 160
+                    && (text.trim_end_matches('*').ends_with(':')
+                        || (text.split_whitespace().count() <= LONGEST_LABEL
+                            && !text.ends_with(['.', '!', '。']))) =>
             {
                 label = Some((text.to_owned(), false));
             }

@@ -106,6 +106,8 @@ fn parse(name: &str, text: &str) -> Vec<Result<Rule, Fault>> {
     match markdown::split_front_matter(text) {
         Err(message) => vec![Err((1, message.to_owned()))],
         Ok((Some(front), body)) if native::claims(front) => vec![native::read(front, body)],
-        Ok((front, body)) => instructions::read(name, front.unwrap_or_default(), body).into_iter().map(Ok).collect(),
+        Ok((front, body)) => {
+            instructions::read(name, front.unwrap_or_default(), body).into_iter().map(Ok).collect()
+        }
     }
 }

@@ -1,0 +1,161 @@
+//! Each command calls the engine, and shows what it returns.
+
+mod approve;
+pub mod eval;
+mod rules;
+mod setup;
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use phaselock_core::Engine;
+
+use crate::{
+    Outcome,
+    arguments::{Cli, Command, Format, Plan, Signers, Slice},
+    view::{self, safe, say, show},
+};
+
+pub fn run(engine: &Engine, command: Command) -> Outcome {
+    if matches!(
+        command,
+        Command::Allow { .. }
+            | Command::Pause { .. }
+            | Command::Accept { .. }
+            | Command::Waive { .. }
+    ) {
+        approve::wait_for_agent(engine)?;
+    }
+    let said = match command {
+        Command::Init(options) => return setup::init(engine, options),
+        Command::Uninstall { user, dry_run } => return setup::uninstall(engine, user, dry_run),
+        Command::Doctor(json) => return setup::doctor(engine, json),
+        Command::Approve { watch: true, .. } => return approve::watch(engine),
+        Command::Approve { plan, diff, .. } => {
+            return approve::once(engine, plan.as_deref(), diff.as_deref());
+        }
+        Command::Plan(command) => return plan(engine, command),
+        Command::Rules(command) => return rules::run(engine, command),
+        Command::Eval(command) => return eval::run(engine, command),
+        Command::Lint { paths, format, base, json } => {
+            return lint(
+                engine,
+                &paths,
+                base.as_deref(),
+                if json.json { Format::Json } else { format },
+            );
+        }
+        Command::Demo => return crate::demo::run(),
+        #[cfg(feature = "mcp")]
+        Command::Mcp => return crate::mcp::serve(engine.clone()),
+        Command::Hook { host, .. } => return Err(format!("there is no host `{host}`").into()),
+        Command::Status(json) => return show(json, &engine.status()?, view::status, true),
+        Command::Slice(Slice::Done(json)) => {
+            let evidence = engine.slice_done()?;
+            return show(json, &evidence, view::handed_in, evidence.problems.is_empty());
+        }
+        Command::Review { html: None, json } => {
+            return show(json, &engine.review()?, view::review, true);
+        }
+        Command::Review { html: Some(file), .. } => {
+            let page = view::review_page(&engine.review()?);
+            let file = file.unwrap_or(engine.root()?.join(".phaselock/local/review.html"));
+            write_file(&file, &page)?;
+            file.display().to_string()
+        }
+        Command::Verify { base, head, json } => {
+            let outcome = engine.verify(&base, head.as_deref())?;
+            return show(
+                json,
+                &outcome,
+                |outcome| view::verification(outcome, &base),
+                outcome.uncovered.is_empty(),
+            );
+        }
+        Command::Log { count, json } => {
+            let entries = engine.log()?;
+            let entries = &entries[entries.len().saturating_sub(count)..];
+            return show(
+                json,
+                &serde_json::json!({"entries": entries}),
+                |_| view::log(entries),
+                true,
+            );
+        }
+        Command::Restore { paths } => {
+            let outcome = engine.restore(&paths)?;
+            say(view::restored(&outcome));
+            return Ok(outcome.refused.is_empty());
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "phaselock", &mut script);
+            String::from_utf8(script)?
+        }
+        Command::Reject { reason } => engine.reject(&reason.join(" "))?,
+        Command::Revoke => engine.revoke()?.map_or("Revoked every grant.".into(), |plan| {
+            format!("Revoked the plan `{plan}`, and every grant.")
+        }),
+        Command::Allow { globs, length } => {
+            format!("Open until {}: {}", engine.allow(&globs, length)?, globs.join(", "))
+        }
+        Command::Pause { length } => {
+            format!("Paused until {}; `phaselock resume` ends it sooner.", engine.pause(length)?)
+        }
+        Command::Resume => engine.resume().map(|()| "The gate is in force.".into())?,
+        Command::Accept { paths } => format!("Accepted: {}", engine.accept(&paths)?.join(", ")),
+        Command::Waive { id, reason } => engine
+            .waive(&id, &reason.join(" "))
+            .map(|()| format!("Waived {id} until the plan ends."))?,
+        Command::Signers(Signers::Add { key, name, other }) => {
+            format!(
+                "Listed {} in .phaselock/signers. `verify` counts the key once that is on the base branch.",
+                engine.add_signer(&key, name.as_deref(), !other)?
+            )
+        }
+    };
+    say(safe(&said));
+    Ok(true)
+}
+
+fn write_file(file: &std::path::Path, content: &str) -> Result<(), String> {
+    std::fs::write(file, content).map_err(|error| format!("{}: {error}", file.display()))
+}
+
+fn plan(engine: &Engine, command: Plan) -> Outcome {
+    match command {
+        Plan::New { name, tier } => say(safe(&format!(
+            "Wrote {}. Fill it in, then run `phaselock plan check`.",
+            engine.new_plan(&name, tier)?
+        ))),
+        Plan::Close => say(safe(&format!("Closed the plan `{}`.", engine.close_plan()?))),
+        Plan::Check { plan, json } => {
+            let check = engine.check_plan(plan.as_deref())?;
+            return show(json, &check, view::plan_check, check.problems.is_empty());
+        }
+        Plan::Graph { plan, mermaid, json } => {
+            let slices = engine.plan_graph(plan.as_deref())?;
+            return show(
+                json,
+                &serde_json::json!({"slices": slices}),
+                |_| if mermaid { view::mermaid(&slices) } else { view::graph(&slices, false) },
+                true,
+            );
+        }
+    }
+    Ok(true)
+}
+
+fn lint(engine: &Engine, paths: &[PathBuf], base: Option<&str>, format: Format) -> Outcome {
+    let report = engine.lint(paths, base)?;
+    match format {
+        Format::Json => say(serde_json::to_string(&report)?),
+        Format::Sarif => say(phaselock_lint::to_sarif(&report.findings, &report.runs)),
+        Format::Text => report.findings.iter().for_each(|finding| say(view::finding(finding))),
+    }
+    report.runs.iter().filter_map(|run| run.trouble()).for_each(|trouble| view::warn(&trouble));
+    if report.runs.iter().any(|run| run.blocks()) {
+        return Err("a check could not run, so this is not a pass".into());
+    }
+    Ok(report.findings.is_empty())
+}

@@ -1,0 +1,141 @@
+//! `phaselock rules`.
+
+use std::io::Read;
+
+use console::style;
+use phaselock_core::{Engine, Error};
+use serde_json::json;
+use writ::Hit;
+
+use crate::{
+    Outcome,
+    arguments::Rules,
+    view::{self, one_line, safe, say, show},
+};
+
+pub fn with_progress<T>(build: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
+    let bar = view::progress_bar("Embedding rules {wide_bar} {pos}/{len} {eta}");
+    let outcome = build(&|done, total| {
+        bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).1)
+    });
+    bar.finish_and_clear();
+    outcome
+}
+
+fn hit_line(hit: &Hit, explain: bool) -> String {
+    let line = format!(
+        "{:.3}  {}  {}",
+        hit.score,
+        style(one_line(&format!("[{}]", hit.id))).bold(),
+        one_line(&hit.title)
+    );
+    let signals = &hit.signals;
+    let shares = [
+        ("lexical", signals.lexical),
+        ("title", signals.title),
+        ("vector", signals.vector),
+        ("hubness", signals.hubness),
+        ("severity", signals.severity),
+    ];
+    let shares = shares.map(|(name, share)| format!("{name} {share:+.3}")).join("  ");
+    if explain { format!("{line}\n       {}", style(shares).dim()) } else { line }
+}
+
+pub fn run(engine: &Engine, command: Rules) -> Outcome {
+    match command {
+        Rules::Index(json) => {
+            let (index, problems) = with_progress(|progress| engine.index_rules(progress))?;
+            problems.iter().for_each(view::warn);
+            let kind = if engine.encoder().is_some() { "hybrid" } else { "lexical" };
+            let summary = json!({"rules": index.len(), "retrieval": kind, "problems": problems});
+            show(
+                json,
+                &summary,
+                |_| format!("Indexed {} rules ({kind}).", index.len()),
+                problems.is_empty(),
+            )
+        }
+        Rules::Search { text, languages, paths, k, explain, json } => {
+            let index = with_progress(|progress| engine.index(progress))?;
+            let mut query = index.query(&text.join(" "), engine.encoder().as_ref())?;
+            (query.languages, query.paths, query.limit) = (languages, paths, k);
+            let hits = index.search(&query)?.hits;
+            let mut value = json!({"hits": hits});
+            for (n, hit) in hits.iter().enumerate().filter(|_| explain) {
+                value["hits"][n]["signals"] = json!(hit.signals);
+            }
+            let lines = |_: &_| {
+                if hits.is_empty() {
+                    "No rule matches.".into()
+                } else {
+                    view::lines(&hits, |hit| hit_line(hit, explain))
+                }
+            };
+            show(json, &value, lines, true)
+        }
+        Rules::List(json) => {
+            let (rules, problems) = engine.rules()?;
+            problems.iter().for_each(view::warn);
+            let listed: Vec<_> = rules
+                .iter()
+                .map(|rule| json!({"id": rule.id, "title": rule.title, "source": rule.source}))
+                .collect();
+            let line = |rule: &writ::Rule| {
+                format!(
+                    "{}  {}  {}",
+                    style(one_line(&rule.id)).bold(),
+                    one_line(&rule.title),
+                    style(one_line(&rule.source)).dim()
+                )
+            };
+            show(json, &json!({"rules": listed}), |_| view::lines(&rules, line), true)
+        }
+        Rules::Show { id, json } => {
+            let rule =
+                engine.rules()?.0.into_iter().find(|rule| rule.id == id.trim_matches(['[', ']']));
+            let rule = rule.ok_or_else(|| {
+                Error::Refused(format!("there is no rule {id}; try `phaselock rules search`"))
+            })?;
+            let mut plain = rule.clone();
+            // A long pattern helps no reader; `--json` has it.
+            plain.check = rule.check.clone().filter(|check| check.to_string().len() < 300);
+            show(json, &rule, |_| safe(plain.to_markdown().trim_end()), true)
+        }
+        Rules::Check(json) => {
+            let (problems, count) = engine.check_rules()?;
+            let summary = format!("{count} rules, {} problems.", problems.len());
+            let text = |_: &_| {
+                problems
+                    .iter()
+                    .map(|problem| safe(&format!("{problem}\n")))
+                    .chain([summary])
+                    .collect()
+            };
+            show(json, &json!({"rules": count, "problems": problems}), text, problems.is_empty())
+        }
+        Rules::Import { paths } => {
+            let imported = engine.import_rules(&paths)?;
+            imported.problems.iter().for_each(view::warn);
+            say(format!(
+                "Imported {} rules into .phaselock/rules/imported; {} were there already.",
+                imported.added, imported.skipped
+            ));
+            Ok(imported.problems.is_empty())
+        }
+        Rules::Propose { file } => {
+            let mut text = String::new();
+            match file.filter(|file| file.as_os_str() != "-") {
+                Some(file) => {
+                    text = std::fs::read_to_string(&file)
+                        .map_err(|error| format!("{}: {error}", file.display()))?
+                }
+                None => drop(std::io::stdin().read_to_string(&mut text)?),
+            }
+            say(safe(&format!(
+                "Proposed {}. It is not in force until a person runs `phaselock approve`.",
+                engine.propose_rule(&text)?
+            )));
+            Ok(true)
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! `init`, `uninstall` and `doctor`.
+
+use std::io::IsTerminal;
+
+use phaselock_core::{Changes, Engine, Health, Setup};
+
+use super::approve::confirm;
+use crate::{
+    Outcome,
+    arguments::{Init, Json},
+    view::{self, safe, say, show},
+};
+
+fn list(changes: &Changes) {
+    changes
+        .files()
+        .for_each(|(action, file)| say(safe(&format!("  {action}  {}", file.display()))));
+    if changes.files().next().is_none() {
+        say("No file needs to change.");
+    }
+    changes.notes.iter().for_each(|note| say(safe(note)));
+    changes.problems.iter().for_each(view::warn);
+}
+
+pub fn init(engine: &Engine, options: Init) -> Outcome {
+    let mut setup = Setup::default();
+    (setup.hosts, setup.packs, setup.no_packs) = (options.hosts, options.packs, options.no_packs);
+    (setup.user_level, setup.here) = (options.user, options.here);
+    let changes = engine.plan_init(&setup)?;
+    list(&changes);
+    if options.dry_run {
+        say("This was a dry run; nothing was written.");
+        return Ok(changes.problems.is_empty());
+    } else if changes.files().next().is_some()
+        && !options.yes
+        && std::io::stdin().is_terminal()
+        && !confirm("Make these changes?", true)?
+    {
+        return Ok(false);
+    }
+    engine.apply(&changes)?;
+    match options.model {
+        Some(folder) => engine.install_model(&folder)?,
+        None if options.no_model || engine.encoder().is_some_and(|encoder| encoder.verify().is_ok()) => {}
+        None => download(engine).unwrap_or_else(|fault| {
+            view::warn(&format!("the model was not installed ({fault}). Rules are found by their words alone until `phaselock init` succeeds, or is given `--model FOLDER`"));
+        }),
+    }
+    super::rules::with_progress(|progress| engine.index_rules(progress))?
+        .1
+        .iter()
+        .for_each(view::warn);
+    if changes.problems.is_empty() {
+        say(
+            "The project is guarded. Commit these files, and run `phaselock approve --watch` beside your agent.",
+        );
+        if !options.user {
+            say(
+                "To guard new work trees that lack the hook settings, also run `phaselock init --user`.",
+            );
+        }
+    }
+    Ok(changes.problems.is_empty())
+}
+
+#[cfg(feature = "download")]
+fn download(engine: &Engine) -> Result<(), String> {
+    let endpoint = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".into());
+    let bar = view::progress_bar("Downloading all-MiniLM-L6-v2 {wide_bar} {bytes}/{total_bytes}");
+    let outcome = engine.download_model(&endpoint, &|done, total| {
+        bar.update(|state| (state.set_len(total), state.set_pos(done)).1)
+    });
+    bar.finish_and_clear();
+    outcome.map_err(|error| error.to_string())
+}
+
+#[cfg(not(feature = "download"))]
+fn download(_: &Engine) -> Result<(), String> {
+    Err("this build has no `download` feature".into())
+}
+
+pub fn uninstall(engine: &Engine, user_level: bool, dry_run: bool) -> Outcome {
+    let changes = engine.plan_uninstall(user_level)?;
+    if !dry_run {
+        engine.apply(&changes)?;
+    }
+    list(&changes);
+    Ok(changes.problems.is_empty())
+}
+
+pub fn doctor(engine: &Engine, json: Json) -> Outcome {
+    let checks = engine.doctor()?;
+    let is_well = checks.iter().all(|check| check.health != Health::Failure);
+    show(json, &serde_json::json!({"checks": checks}), |_| view::diagnoses(&checks), is_well)
+}

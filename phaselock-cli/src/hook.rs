@@ -1,0 +1,50 @@
+//! `phaselock hook`: a payload in, the host's reply out, and always before the host gives up.
+
+use std::{
+    io::{Read, Write},
+    process::ExitCode,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use phaselock_core::{Host, LARGEST_PAYLOAD, Reply};
+
+/// `init` gives hosts a time-out of 60 seconds.
+const DEADLINE: Duration = Duration::from_secs(50);
+
+/// Only the first caller prints; the process ends with it.
+fn finish(reply: &Reply) -> ! {
+    static FIRST: Mutex<()> = Mutex::new(());
+    let _first = FIRST.lock();
+    let _ = std::io::stdout().write_all(reply.stdout.as_bytes());
+    let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
+    std::process::exit(reply.exit_code.into())
+}
+
+pub fn run(host: &str, event: Option<String>) -> ExitCode {
+    let mut payload = Vec::with_capacity(4096);
+    let _ = std::io::stdin().take(LARGEST_PAYLOAD as u64 + 1).read_to_end(&mut payload);
+    if payload.len() > LARGEST_PAYLOAD {
+        // A host may count a closed pipe as a failure, and fail open.
+        let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+    }
+    let host = match host.parse::<Host>() {
+        Ok(host) => host,
+        Err(error) => {
+            crate::view::warn(&error);
+            // Status 2 blocks a tool, and on a stop it would loop.
+            return ExitCode::from(if String::from_utf8_lossy(&payload).contains("\"tool") {
+                2
+            } else {
+                1
+            });
+        }
+    };
+    let call = Arc::new((crate::engine(|_| {}), event, payload));
+    let late = Arc::clone(&call);
+    let _ = std::thread::Builder::new().spawn(move || {
+        std::thread::sleep(DEADLINE);
+        finish(&late.0.overdue_reply(host, late.1.as_deref(), &late.2));
+    });
+    finish(&call.0.hook(host, call.1.as_deref(), &call.2))
+}

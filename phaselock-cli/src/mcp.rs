@@ -1,0 +1,111 @@
+//! The agent's commands over MCP. Nothing here approves.
+
+use std::path::PathBuf;
+
+use phaselock_core::{Engine, Error};
+use rmcp::{
+    ServerHandler, ServiceExt, handler::server::wrapper::Parameters, schemars, tool, tool_handler,
+    tool_router,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::Outcome;
+
+struct Server(Engine);
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Search {
+    /// What you are about to do, or the symptom that you see.
+    query: String,
+    /// Only rules for this language, such as php.
+    language: Option<String>,
+    /// How many rules; five by default.
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct PlanName {
+    /// The plan's name; the active or the newest by default.
+    plan: Option<String>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Paths {
+    /// Files and folders; with none, what is new since the last commit.
+    #[serde(default)]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Proposal {
+    /// One rule: YAML front matter with an `id`, a `# title`, and when it applies and what to do.
+    markdown: String,
+}
+
+fn answer(outcome: Result<impl Serialize, Error>) -> Result<String, String> {
+    serde_json::to_string(&outcome.map_err(|error| error.to_string())?)
+        .map_err(|error| error.to_string())
+}
+
+#[tool_router]
+impl Server {
+    /// Finds the project's rules that fit a task or a symptom, in full.
+    #[tool(annotations(read_only_hint = true))]
+    fn rules_search(&self, Parameters(search): Parameters<Search>) -> Result<String, String> {
+        answer(self.0.index(&|_, _| {}).and_then(|index| {
+            let mut query = index.query(&search.query, self.0.encoder().as_ref())?;
+            (query.languages, query.limit) = (Vec::from_iter(search.language), search.limit.unwrap_or(5));
+            let in_full = |hit: writ::Hit| {
+                let text = index.rule(&hit.id)?.map(|rule| format!("{}\n{}", rule.statement, rule.details));
+                Ok(json!({"id": hit.id, "title": hit.title, "score": hit.score, "text": text}))
+            };
+            Ok(json!({"hits": index.search(&query)?.hits.into_iter().map(in_full).collect::<Result<Vec<_>, Error>>()?}))
+        }))
+    }
+
+    /// Says where the plan stands, which files are writable, and who acts next.
+    #[tool(annotations(read_only_hint = true))]
+    fn status(&self) -> Result<String, String> {
+        answer(self.0.status())
+    }
+
+    /// Names each problem of a plan, with its line.
+    #[tool(annotations(read_only_hint = true))]
+    fn plan_check(&self, Parameters(name): Parameters<PlanName>) -> Result<String, String> {
+        answer(self.0.check_plan(name.plan.as_deref()))
+    }
+
+    /// Runs the project's linters and the rules' checks.
+    #[tool(annotations(read_only_hint = true))]
+    fn lint(&self, Parameters(Paths { paths }): Parameters<Paths>) -> Result<String, String> {
+        answer(self.0.lint(&paths, paths.is_empty().then_some("HEAD")))
+    }
+
+    /// Checks the open slice and, if nothing is wrong, halts it for a person's review.
+    #[tool]
+    fn slice_done(&self) -> Result<String, String> {
+        let outcome = self.0.slice_done();
+        let is_refused = outcome.as_ref().is_ok_and(|evidence| !evidence.problems.is_empty());
+        answer(outcome).and_then(|text| if is_refused { Err(text) } else { Ok(text) })
+    }
+
+    /// Suggests a rule. It is not in force until a person agrees to it.
+    #[tool]
+    fn rules_propose(&self, Parameters(proposal): Parameters<Proposal>) -> Result<String, String> {
+        answer(self.0.propose_rule(&proposal.markdown).map(|path| json!({"proposal": path})))
+    }
+}
+
+#[tool_handler(
+    name = "phaselock",
+    instructions = "Call `status` for the next step, and `rules_search` before you plan or write."
+)]
+impl ServerHandler for Server {}
+
+pub fn serve(engine: Engine) -> Outcome {
+    tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
+        Server(engine).serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(true)
+    })
+}

@@ -1,0 +1,125 @@
+//! The short reports.
+
+use console::style;
+use phaselock_core::{Diagnosis, Entry, Health, PlanCheck, Restored, Status, Verification};
+
+use super::{graph, lines, one_line, safe};
+
+pub fn status(status: &Status) -> String {
+    let state = style(status.state.replace('_', " ")).bold();
+    let state = match status.state {
+        "open" => state.green(),
+        "broken" => state.red(),
+        "locked" => state,
+        _ => state.yellow(),
+    };
+    let mut rows = vec![("State", state.to_string())];
+    let mut add =
+        |label, text: &str| rows.extend((!text.is_empty()).then(|| (label, one_line(text))));
+    add("Plan", status.plan.as_deref().unwrap_or_default());
+    let current = status.slices.iter().find(|slice| Some(&slice.slice.id) == status.slice.as_ref());
+    add(
+        "Slice",
+        &current.map_or(String::new(), |current| {
+            format!("{}: {}", current.slice.id, super::graph::files(current))
+        }),
+    );
+    add("Hold", &status.hold.join(", "));
+    add("Allowed", &status.grants.join(", "));
+    add(
+        "Paused",
+        &status.paused_until.as_ref().map_or(String::new(), |time| format!("until {time}")),
+    );
+    status
+        .waivers
+        .iter()
+        .for_each(|waiver| add("Waived", &format!("{}: {}", waiver.id, waiver.reason)));
+    add("Remark", status.remark.as_deref().unwrap_or_default());
+    add(
+        "Rules",
+        if status.retrieval == "hybrid" {
+            "hybrid retrieval"
+        } else {
+            "lexical retrieval: the model is not installed (`phaselock init` downloads it)"
+        },
+    );
+    add("Next", &format!("the {}: {}", status.actor, status.next));
+    let mut text =
+        lines(rows, |(label, value)| format!("{} {value}", style(format!("{label:<8}")).dim()));
+    if status.slices.len() > 1 {
+        text += &format!("\n\n{}", graph(&status.slices, false));
+    }
+    text.extend(
+        status
+            .warnings
+            .iter()
+            .map(|warning| format!("\n{} {}", style("warning:").yellow(), safe(warning))),
+    );
+    text
+}
+
+pub fn plan_check(check: &PlanCheck) -> String {
+    match &check.problems[..] {
+        [] => {
+            one_line(&format!("{} passes. A person can now run `phaselock approve`.", check.path))
+        }
+        problems => lines(problems, |problem| {
+            one_line(&format!("{}:{}: {}", check.path, problem.line, problem.message))
+        }),
+    }
+}
+
+pub fn verification(outcome: &Verification, base: &str) -> String {
+    let mut text: String = outcome
+        .notes
+        .iter()
+        .map(|note| format!("{} {}\n", style("note:").yellow(), one_line(note)))
+        .collect();
+    text.extend(
+        outcome
+            .uncovered
+            .iter()
+            .map(|path| format!("{} {}\n", style("not covered:").red(), one_line(path))),
+    );
+    let total = outcome.covered.len() + outcome.uncovered.len();
+    text += &one_line(&format!(
+        "Signed reviews cover {} of {total} files changed since {base}.",
+        outcome.covered.len()
+    ));
+    text.extend((!outcome.uncovered.is_empty()).then(|| {
+        one_line(&format!(" A person can sign the rest with `phaselock approve --diff {base}`."))
+    }));
+    text
+}
+
+pub fn log(entries: &[Entry]) -> String {
+    lines(entries, |entry| {
+        format!(
+            "{}  {}  {}",
+            style(one_line(&entry.time)).dim(),
+            style(format!("{:<10}", one_line(&entry.decision))).bold(),
+            one_line(&entry.reason)
+        )
+    })
+}
+
+pub fn restored(outcome: &Restored) -> String {
+    let restored = outcome.restored.iter().map(|path| format!("restored {path}"));
+    let refused = outcome.refused.iter().map(|reason| format!("still held: {reason}"));
+    let kept =
+        outcome.kept_in.iter().map(|folder| format!("What was replaced is kept in {folder}."));
+    Some(lines(restored.chain(refused).chain(kept), |line| one_line(&line)))
+        .filter(|text| !text.is_empty())
+        .unwrap_or("Nothing is held.".into())
+}
+
+pub fn diagnoses(checks: &[Diagnosis]) -> String {
+    lines(checks, |check| {
+        let mark = match check.health {
+            Health::Ok => style("ok  ").green(),
+            Health::Warning => style("warn").yellow(),
+            _ => style("FAIL").red(),
+        };
+        format!("{mark}  {}", one_line(&format!("{}: {}", check.name, check.detail)))
+    })
+}

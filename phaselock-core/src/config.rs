@@ -1,0 +1,115 @@
+//! `.phaselock/config.toml`.
+
+use std::collections::BTreeMap;
+
+use phaselock_slice::{Pattern, Tier};
+use serde::{Deserialize, Serialize};
+
+use crate::rules::packs;
+
+pub const CONFIG: &str = ".phaselock/config.toml";
+const VERSION: i64 = 1;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: i64,
+    pub id: String,
+    pub packs: Vec<String>,
+    pub plan: PlanSettings,
+    tiers: BTreeMap<Tier, Vec<Pattern>>,
+    pub rules: RuleSettings,
+    pub journal: JournalSettings,
+    pub linters: BTreeMap<String, phaselock_lint::Settings>,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlanSettings {
+    pub max_files: usize,
+    /// In seconds.
+    pub verify_timeout: u64,
+}
+
+impl Default for PlanSettings {
+    fn default() -> Self {
+        Self { max_files: 50, verify_timeout: 600 }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RuleSettings {
+    /// In tokens. It does not change the index.
+    #[serde(skip_serializing)]
+    pub budget: usize,
+    pub off: Vec<String>,
+    pub severity: BTreeMap<String, writ::Severity>,
+}
+
+impl Default for RuleSettings {
+    fn default() -> Self {
+        Self { budget: 1000, off: Vec::new(), severity: BTreeMap::new() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JournalSettings {
+    pub prompts: bool,
+}
+
+impl Config {
+    /// The error names the file, the place and the repair.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.trim_start_matches('\u{feff}');
+        let parsed = toml::from_str::<Self>(text);
+        let version = match &parsed {
+            Ok(config) => Some(config.version),
+            Err(_) => text
+                .parse::<toml::Table>()
+                .ok()
+                .and_then(|table| table.get("version")?.as_integer()),
+        };
+        if let Some(found) = version.filter(|found| *found > VERSION) {
+            return Err(format!(
+                "{CONFIG} has format version {found}; upgrade Phaselock to read it"
+            ));
+        }
+        let config = parsed.map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            format!("{CONFIG}:{line}: {}; a person must correct that line", error.message().trim())
+        })?;
+        if config.id.is_empty() {
+            return Err(format!("{CONFIG} has no `id`; a person must restore the file from git"));
+        }
+        config
+            .packs
+            .iter()
+            .try_for_each(|pack| packs::require(pack))
+            .map_err(|fault| format!("{CONFIG}: {fault}"))?;
+        Ok(config)
+    }
+
+    pub fn template(id: &str, packs: &[String]) -> String {
+        format!(
+            "version = {VERSION}\nid = {id:?}\npacks = {packs:?}\n{}",
+            include_str!("../assets/config.toml")
+        )
+    }
+
+    pub fn is_magento(&self) -> bool {
+        self.packs.iter().any(|pack| pack == "magento2")
+    }
+
+    /// Paths that need at least a tier.
+    pub fn tiers(&self) -> Vec<(Pattern, Tier)> {
+        let own = self
+            .tiers
+            .iter()
+            .flat_map(|(tier, paths)| paths.iter().map(|path| (path.clone(), *tier)));
+        let magento = crate::magento::COMPLEX_PATHS.iter().filter(|_| self.is_magento());
+        own.chain(magento.map(|path| (Pattern::new(path), Tier::Complex))).collect()
+    }
+}

@@ -1,0 +1,93 @@
+//! What one conversation has been told. Losing it only means that something is said twice.
+
+use std::{
+    collections::{BTreeSet, VecDeque},
+    io::{Read, Seek, Write},
+    path::PathBuf,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::{Error, Result},
+    project::Project,
+    store,
+    text::{json, now, short_digest},
+};
+
+const MOST_RECENT: usize = 32;
+/// Two registrations of a hook fire within this many milliseconds.
+const SAME_FIRING: u64 = 10_000;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub rules_sent: BTreeSet<String>,
+    /// The digest of the state as it was last told; none in a fresh context.
+    pub situation: Option<String>,
+    /// The context was compacted, and nothing has been told since.
+    pub is_blank: bool,
+    /// The time of the last remark that was passed on.
+    pub remark: u64,
+    pub files: VecDeque<String>,
+    /// Optional linters that were reported as missing.
+    pub absent_tools: BTreeSet<String>,
+    /// The slice, and the sets of findings for which its stop was blocked.
+    pub stop_blocks: (String, BTreeSet<String>),
+    /// For a host that takes no context: what the next denial must add.
+    pub undelivered: String,
+    recent: VecDeque<(String, String, u64)>,
+}
+
+impl Session {
+    /// Whether the last event under `key` had the same content, moments ago.
+    pub fn is_repeat(&mut self, key: &str, content: &str) -> bool {
+        let content = short_digest(content);
+        let last = self
+            .recent
+            .iter()
+            .position(|(known, ..)| known == key)
+            .and_then(|n| self.recent.remove(n));
+        self.recent.push_front((key.to_owned(), content.clone(), now()));
+        self.recent.truncate(MOST_RECENT);
+        last.is_some_and(|(_, known, time)| {
+            known == content && now().saturating_sub(time) < SAME_FIRING
+        })
+    }
+
+    /// Keeps the files at hand, and gives those that are new to this conversation.
+    pub fn notice_files(&mut self, files: &[String]) -> Vec<String> {
+        let new: Vec<_> = files.iter().filter(|file| !self.files.contains(file)).cloned().collect();
+        new.iter().for_each(|file| self.files.push_front(file.clone()));
+        self.files.truncate(MOST_RECENT);
+        new
+    }
+}
+
+impl Project<'_> {
+    pub fn session_file(&self, conversation: &str) -> PathBuf {
+        self.local("sessions").join(short_digest(conversation))
+    }
+
+    /// Holds the conversation's lock, so that of two firings only one sends a thing.
+    pub fn with_session<T>(
+        &self,
+        conversation: &str,
+        change: impl FnOnce(&mut Session) -> Result<T>,
+    ) -> Result<T> {
+        let (path, mut before) = (self.session_file(conversation), Vec::new());
+        let mut file = store::lock(&path)?;
+        file.read_to_end(&mut before).map_err(Error::io(&path))?;
+        let mut session = serde_json::from_slice(&before).unwrap_or_default();
+        let outcome = change(&mut session)?;
+        let after = json(&session);
+        if after.as_bytes() != before {
+            // Padding covers what was longer; truncating would make some file systems flush.
+            let padded = format!("{after}{}", " ".repeat(before.len().saturating_sub(after.len())));
+            file.rewind()
+                .and_then(|()| file.write_all(padded.as_bytes()))
+                .map_err(Error::io(&path))?;
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,84 @@
+//! Cursor.
+
+use serde_json::{Value, json};
+
+use super::{Payload, Protocol, Wiring, claude, tools};
+use crate::{
+    Reply,
+    hook::{Event, Moment, Moment::*, Verdict},
+};
+
+pub const PROTOCOL: Protocol = Protocol {
+    name: "cursor",
+    events: &[
+        ("sessionStart", Start),
+        ("beforeSubmitPrompt", Prompt),
+        ("preToolUse", Before),
+        ("postToolUse", After),
+        ("postToolUseFailure", After),
+        ("preCompact", Compaction),
+        ("stop", Stop),
+        ("beforeShellExecution", Before),
+        ("afterShellExecution", After),
+        ("beforeMCPExecution", Before),
+        ("afterMCPExecution", After),
+    ],
+    read,
+    reply,
+    takes_context: &[Start, Prompt, After],
+    wiring: Some(Wiring {
+        file: ".cursor/hooks.json",
+        user_file: Some(".cursor/hooks.json"),
+        signs: &[".cursor", ".cursorrules"],
+        is_versioned: true,
+        events: 7,
+        entry,
+        sample: |path| json!({"hook_event_name": "preToolUse", "tool_name": "Write", "tool_input": {"file_path": path}}),
+        rule_file: Some((".cursor/rules/phaselock.mdc", "alwaysApply: true")),
+        person_must: Some("trust the workspace in Cursor"),
+        ..claude::WIRING
+    }),
+};
+
+fn entry(moment: Moment, command: String) -> Value {
+    match moment {
+        Before => json!({"command": command, "timeout": 60, "failClosed": true}),
+        Stop => json!({"command": command, "timeout": 60, "loop_limit": 5}),
+        _ => json!({"command": command, "timeout": 60}),
+    }
+}
+
+fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
+    if name.ends_with("ShellExecution") {
+        Ok(Event {
+            tool: tools::shell(&json!({"command": payload.text(&["command"])}))?,
+            ..payload.outline(moment)
+        })
+    } else if name.ends_with("MCPExecution") {
+        Ok(Event {
+            tool: tools::opaque(
+                &payload.tool_name().unwrap_or_default(),
+                &payload.value(&["tool_input"])?,
+            ),
+            ..payload.outline(moment)
+        })
+    } else if moment == Stop
+        && payload.text(&["status"]).is_some_and(|status| status != "completed")
+    {
+        Ok(payload.outline(End))
+    } else {
+        payload.event(name, moment)
+    }
+}
+
+fn reply(_: &str, verdict: Verdict) -> Reply {
+    Reply::json(&match verdict {
+        Verdict::None => json!({}),
+        // Its docs and its code disagree on which of the two the model reads.
+        Verdict::Deny(reason) => {
+            json!({"permission": "deny", "user_message": reason, "agent_message": reason})
+        }
+        Verdict::Context(text) => json!({"additional_context": text}),
+        Verdict::BlockStop(reason) => json!({"followup_message": reason}),
+    })
+}

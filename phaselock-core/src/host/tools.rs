@@ -1,0 +1,156 @@
+//! What a tool does, by the names and arguments that the hosts give it.
+
+use phaselock_gate::shell::agent_patch;
+use serde_json::Value;
+
+use crate::hook::{Edit, FileEdit, Replacement, Tool};
+
+// In lower case and without underscores.
+const SHELLS: &str = "bash shell exec execcommand localshell runshellcommand runinterminal monitor";
+const WRITERS: &str = "write edit multiedit notebookedit editnotebook editnotebookfile writefile editfile replace create \
+    createfile strreplace strreplaceeditor searchreplace replacestringinfile multireplacestringinfile inserteditintofile applypatch";
+const REMOVERS: &str = "delete deletefile";
+const READERS: &str = "read view readfile readmanyfiles notebookread grep rg glob ls list listdir listdirectory \
+    searchfilecontent grepsearch filesearch findfilebyname semanticsearch codebasesearch viewimage readlints lsp";
+/// These talk, plan or delegate. A subagent's own calls reach the hook one by one.
+const INERT: &str = "agent task invokeagent completetask spawnagent waitagent closeagent sendinput sendmessage runsubagent \
+    readagent listagents todowrite todoread writetodos updatetodo updateplan taskcreate taskupdate tasklist taskget taskoutput \
+    taskstop bashoutput killshell readbash stopbash webfetch websearch googlewebsearch askuser askuserquestion askquestion \
+    enterplanmode exitplanmode schedulewakeup skill activateskill toolsearch reportintent";
+const PATHS: &[&str] = &[
+    "file_path",
+    "path",
+    "notebook_path",
+    "filePath",
+    "absolute_path",
+    "target_file",
+    "target_notebook",
+];
+
+fn is_among(name: &str, names: &str) -> bool {
+    let name = name.to_lowercase().replace('_', "");
+    names.split(' ').any(|known| known == name)
+}
+
+pub fn cannot_write(name: &str) -> bool {
+    is_among(name, READERS) || is_among(name, INERT)
+}
+
+fn text(input: &Value, keys: &[&str]) -> Option<String> {
+    keys.iter().find_map(|key| input[key].as_str()).map(str::to_owned)
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
+    // Some hosts send the arguments as JSON inside a string.
+    let input = input
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok())
+        .filter(Value::is_object)
+        .unwrap_or(input);
+    if is_among(name, SHELLS) {
+        shell(&input)
+    } else if is_among(name, READERS)
+        || (is_among(name, "strreplaceeditor") && input["command"] == "view")
+    {
+        Ok(Tool::Read(
+            strings(&input)
+                .into_iter()
+                .filter(|text| text.contains('/'))
+                .map(str::to_owned)
+                .collect(),
+        ))
+    } else if is_among(name, WRITERS) || is_among(name, REMOVERS) {
+        files(&input, is_among(name, REMOVERS)).map(Tool::Files)
+    } else if is_among(name, INERT) {
+        Ok(Tool::Inert)
+    } else {
+        Ok(opaque(name, &input))
+    }
+}
+
+pub fn shell(input: &Value) -> Result<Tool, String> {
+    let quoted = |words: &Vec<Value>| {
+        words
+            .iter()
+            .flat_map(strings)
+            .map(|word| format!("'{}' ", word.replace('\'', r"'\''")))
+            .collect()
+    };
+    let command = text(input, &["command", "cmd", "command_line"])
+        .or_else(|| input["command"].as_array().map(quoted));
+    let folder = text(input, &["cwd", "workdir", "dir_path", "directory"])
+        .filter(|folder| !folder.is_empty());
+    Ok(Tool::Shell { command: command.ok_or("its command is missing, or is not text")?, folder })
+}
+
+/// A tool that says it writes, with an absolute path, is taken at its word; a relative path may be remote.
+pub fn opaque(name: &str, input: &Value) -> Tool {
+    let action = name.rsplit("__").next().unwrap_or(name).to_lowercase();
+    let is_writer = ["write_file", "edit_file", "move_file", "delete_file", "create_file"]
+        .iter()
+        .any(|verb| action.ends_with(verb));
+    let paths =
+        PATHS.iter().chain(&["source", "destination"]).filter_map(|key| input[key].as_str());
+    let writes =
+        paths.filter(|path| is_writer && path.starts_with('/')).map(str::to_owned).collect();
+    Tool::Opaque { text: format!("{name} {}", strings(input).join(" ")), writes }
+}
+
+pub fn files(input: &Value, removes: bool) -> Result<Vec<FileEdit>, String> {
+    if let Some(path) = text(input, PATHS).filter(|path| !path.is_empty()) {
+        return Ok(vec![FileEdit { edit: if removes { Edit::Remove } else { edit(input) }, path }]);
+    } else if let Some(parts) = input["replacements"].as_array().filter(|parts| !parts.is_empty()) {
+        return Ok(parts
+            .iter()
+            .map(|part| files(part, removes))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat());
+    }
+    let patched = strings(input).into_iter().flat_map(agent_patch).map(|file| {
+        let replacements = file
+            .hunks
+            .into_iter()
+            .map(|(old, new)| Replacement { old, new, is_everywhere: false })
+            .collect();
+        let edit = if file.is_removed {
+            Edit::Remove
+        } else {
+            Edit::Replace { source: file.source, replacements }
+        };
+        FileEdit { path: file.path, edit }
+    });
+    Some(patched.collect::<Vec<_>>())
+        .filter(|files| !files.is_empty())
+        .ok_or("it names no file to write".into())
+}
+
+fn edit(input: &Value) -> Edit {
+    let replacement = |part: &Value| {
+        let is_everywhere = part["replace_all"] == true
+            || part["allow_multiple"] == true
+            || part["expected_replacements"].as_u64() > Some(1);
+        Some(Replacement {
+            old: text(part, &["old_string", "old_str", "oldString"])?,
+            new: text(part, &["new_string", "new_str", "newString"])?,
+            is_everywhere,
+        })
+    };
+    let parts = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+    match (
+        text(input, &["content", "contents", "file_text"]),
+        parts.iter().map(replacement).collect(),
+    ) {
+        (Some(content), _) => Edit::Whole(content),
+        (None, Some(replacements)) => Edit::Replace { source: text(input, PATHS), replacements },
+        (None, None) => Edit::Unknown,
+    }
+}

@@ -1,0 +1,61 @@
+//! Windsurf's Cascade agent. It reads only the exit status and stderr, and can only deny.
+
+use serde_json::json;
+
+use super::{Payload, Protocol, Wiring, claude, tools};
+use crate::{
+    Reply,
+    hook::{Event, Moment, Moment::*, Tool, Verdict},
+};
+
+pub const PROTOCOL: Protocol = Protocol {
+    name: "windsurf",
+    events: &[
+        ("pre_user_prompt", Prompt),
+        ("pre_read_code", Before),
+        ("pre_write_code", Before),
+        ("post_write_code", After),
+        ("pre_run_command", Before),
+        ("post_run_command", After),
+        ("pre_mcp_tool_use", Before),
+        ("post_mcp_tool_use", After),
+        ("post_cascade_response", End),
+    ],
+    read,
+    reply,
+    takes_context: &[],
+    wiring: Some(Wiring {
+        file: ".windsurf/hooks.json",
+        user_file: Some(".codeium/windsurf/hooks.json"),
+        replaced_by: Some(".devin/hooks.json"),
+        signs: &[".windsurf", ".windsurfrules"],
+        events: 9,
+        entry: |_, command| json!({"command": command, "show_output": true}),
+        sample: |path| json!({"agent_action_name": "pre_write_code", "tool_info": {"file_path": path}}),
+        rule_file: Some((".windsurf/rules/phaselock.md", "trigger: always_on")),
+        person_must: None,
+        ..claude::WIRING
+    }),
+};
+
+fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
+    let info = payload.value(&["tool_info"])?;
+    let text = |key: &str| info[key].as_str().unwrap_or_default().to_owned();
+    let tool = match name.split_once('_').map_or("", |(_, action)| action) {
+        "write_code" => Tool::Files(tools::files(&info, false)?),
+        "run_command" => tools::shell(&info)?,
+        "mcp_tool_use" => tools::opaque(&text("mcp_tool_name"), &info["mcp_tool_arguments"]),
+        "read_code" => Tool::Read(vec![text("file_path")]),
+        _ => Tool::Inert,
+    };
+    Ok(Event { tool, text: text("user_prompt"), ..payload.outline(moment) })
+}
+
+fn reply(event: &str, verdict: Verdict) -> Reply {
+    match verdict {
+        Verdict::Deny(text) => Reply::blocking(text),
+        // After a tool this blocks nothing, and may reach the agent.
+        Verdict::Context(text) if event.starts_with("post_") => Reply::blocking(text),
+        _ => Reply::json(&json!({})),
+    }
+}

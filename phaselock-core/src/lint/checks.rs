@@ -1,0 +1,154 @@
+//! The rules' checks, stored by language so that a write reads only those that may concern it.
+//!
+//! A stored file has the sources' stamp on its first line, then a line for each check: its
+//! needles, a tab, and its JSON.
+
+use std::collections::HashMap;
+
+use phaselock_lint::{Check, Finding, Run, language_of};
+use writ::Rule;
+
+use crate::{error::Result, project::Project, store, text::json};
+
+const BETWEEN_NEEDLES: &str = "\u{1f}";
+/// With more rule files than this, a write notices only added, removed and replaced ones.
+const MOST_FILES_LOOKED_AT: usize = 32;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Thoroughness {
+    Quick,
+    /// Read the rules themselves, and trust no cache.
+    Rebuild,
+}
+
+pub struct Checks<'a> {
+    project: &'a Project<'a>,
+    thoroughness: Thoroughness,
+    by_language: HashMap<&'static str, String>,
+    rules: Option<Vec<Rule>>,
+}
+
+pub fn checks_of(rule: &Rule) -> std::result::Result<Vec<Check>, phaselock_lint::Error> {
+    let checks = rule
+        .check
+        .as_ref()
+        .map_or(Ok(Vec::new()), |spec| Check::parse(&rule.id, &rule.title, spec))?;
+    Ok(checks.into_iter().map(|check| check.within(&rule.languages, &rule.paths)).collect())
+}
+
+impl Project<'_> {
+    pub fn checks(&self, thoroughness: Thoroughness) -> Checks<'_> {
+        Checks { project: self, thoroughness, by_language: HashMap::new(), rules: None }
+    }
+
+    pub fn forget_checks(&self) {
+        store::keep_newest(&self.local("checks"), 0);
+    }
+}
+
+impl Checks<'_> {
+    fn lines(&mut self, path: &str) -> Result<std::iter::Skip<std::str::Lines<'_>>> {
+        let language = language_of(path).unwrap_or("other");
+        if !self.by_language.contains_key(language) {
+            let file = self.project.local("checks").join(language);
+            let is_current = |text: &String| {
+                self.project
+                    .is_current(text.lines().next().unwrap_or_default(), MOST_FILES_LOOKED_AT)
+            };
+            let stored = store::read_text(&file)
+                .ok()
+                .flatten()
+                .filter(|_| self.thoroughness == Thoroughness::Quick)
+                .filter(is_current);
+            let text = stored.unwrap_or_else(|| {
+                let text = self.compile(language);
+                // A read-only checkout can still be linted.
+                let _ = self.project.prepare_local().and_then(|()| store::write(&file, &text));
+                text
+            });
+            self.by_language.insert(language, text);
+        }
+        Ok(self.by_language[language].lines().skip(1))
+    }
+
+    fn compile(&mut self, language: &str) -> String {
+        let mut text = json(&self.project.stamp()) + "\n";
+        for rule in self.rules.get_or_insert_with(|| self.project.rule_book(false).rules) {
+            let is_for_language =
+                |languages: Vec<&str>| languages.is_empty() || languages.contains(&language);
+            match checks_of(rule) {
+                Ok(checks) => {
+                    for check in checks.iter().filter(|check| is_for_language(check.languages())) {
+                        let has_plain_needles =
+                            !check.needles().iter().any(|needle| needle.contains(char::is_control));
+                        let needles = if has_plain_needles {
+                            check.needles().join(BETWEEN_NEEDLES)
+                        } else {
+                            String::new()
+                        };
+                        text += &format!("{needles}\t{}\n", json(&Ok::<_, ()>(check)));
+                    }
+                }
+                Err(error)
+                    if is_for_language(rule.languages.iter().map(String::as_str).collect()) =>
+                {
+                    text += &format!(
+                        "\t{}\n",
+                        json(&Err::<(), _>((&rule.id, format!("{}: {error}", rule.source))))
+                    );
+                }
+                Err(_) => {}
+            }
+        }
+        text
+    }
+
+    pub fn may_concern(&mut self, path: &str) -> Result<bool> {
+        Ok(self.lines(path)?.next().is_some())
+    }
+
+    /// A check that cannot run joins `runs`, and hides no other.
+    pub fn run(&mut self, path: &str, source: &str, runs: &mut Vec<Run>) -> Result<Vec<Finding>> {
+        self.run_some(path, source, runs, |_| true)
+    }
+
+    /// Only the checks that can refuse a write.
+    pub fn run_denying(&mut self, path: &str, source: &str) -> Result<Vec<Finding>> {
+        self.run_some(path, source, &mut Vec::new(), |line| line.contains("\"denies\":true"))
+    }
+
+    fn run_some(
+        &mut self,
+        path: &str,
+        source: &str,
+        runs: &mut Vec<Run>,
+        is_wanted: fn(&str) -> bool,
+    ) -> Result<Vec<Finding>> {
+        let (lower, root) = (source.to_ascii_lowercase(), &self.project.root);
+        let mut checks = Vec::new();
+        for (needles, line) in self.lines(path)?.filter_map(|line| line.split_once('\t')) {
+            if needles.split(BETWEEN_NEEDLES).any(|needle| lower.contains(needle))
+                && is_wanted(line)
+            {
+                match serde_json::from_str::<std::result::Result<Check, (String, String)>>(line) {
+                    Ok(Ok(check)) => checks.push(check),
+                    Ok(Err((rule, fault))) => runs.push(Run::failed(&rule, fault)),
+                    Err(error) => runs.push(Run::failed(
+                        "phaselock",
+                        format!(
+                            "its stored checks are damaged ({error}); run `phaselock rules index`"
+                        ),
+                    )),
+                }
+            }
+        }
+        let one_by_one = |_| {
+            let alone = |check: &Check| {
+                Check::run_all(std::slice::from_ref(check), root, path, source)
+                    .map_err(|error| runs.push(Run::failed(check.rule(), error.to_string())))
+            };
+            checks.iter().flat_map(alone).flatten().collect()
+        };
+        Ok(Check::run_all(&checks, root, path, source).unwrap_or_else(one_by_one))
+    }
+}

@@ -1,0 +1,154 @@
+//! The files before the work, and what the linters found in them. Asked only when there are findings.
+
+use std::sync::OnceLock;
+
+use phaselock_lint::{Finding, Job, anchor};
+use tempfile::TempDir;
+
+use crate::{
+    error::Result,
+    project::Project,
+    store,
+    text::{json, short_digest},
+    tree::{Snapshot, Version},
+};
+
+pub struct Earlier<'a> {
+    project: &'a Project<'a>,
+    /// Old findings that were put off, and so excuse nothing.
+    pub owed: &'a [Finding],
+    id: String,
+    snapshot: OnceLock<Snapshot>,
+    mirror: OnceLock<TempDir>,
+    deleted: OnceLock<Vec<(String, Version)>>,
+}
+
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
+impl<'a> Earlier<'a> {
+    pub fn saved(project: &'a Project<'a>, id: &str) -> Self {
+        Self {
+            project,
+            owed: &[],
+            id: id.to_owned(),
+            snapshot: OnceLock::new(),
+            mirror: OnceLock::new(),
+            deleted: OnceLock::new(),
+        }
+    }
+
+    pub fn of(project: &'a Project<'a>, snapshot: Snapshot) -> Self {
+        let id = short_digest(json(&snapshot));
+        Self { snapshot: snapshot.into(), ..Self::saved(project, &id) }
+    }
+
+    pub fn snapshot(&self) -> Result<&Snapshot> {
+        once(&self.snapshot, || self.project.saved_snapshot(&self.id))
+    }
+
+    pub fn only_new(&self, found: Vec<Finding>, mut old: Vec<Finding>) -> Vec<Finding> {
+        old.retain(|old| {
+            !self.owed.iter().any(|owed| (&owed.path, &owed.message) == (&old.path, &old.message))
+        });
+        phaselock_lint::only_new(found, &old)
+    }
+
+    fn cache(&self, tool: &str, path: &str) -> std::path::PathBuf {
+        self.project.local("earlier").join(&self.id).join(short_digest(format!("{tool}\0{path}")))
+    }
+
+    pub fn text(&self, path: &str) -> Result<Option<String>> {
+        let cache = self.cache("", path);
+        if let Some(text) =
+            store::read(&cache)?.and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        {
+            return Ok(text);
+        }
+        let version = self
+            .project
+            .versions(self.snapshot()?, [path.to_owned()].into())?
+            .remove(path)
+            .flatten();
+        let Some(version) = version else { return self.moved_here(path) };
+        let text = self.project.source(Some(&version));
+        store::write(&cache, json(&text)).map(|()| text)
+    }
+
+    /// A deleted file with most of this one's lines: moving a file adds no findings.
+    fn moved_here(&self, path: &str) -> Result<Option<String>> {
+        let deleted = once(&self.deleted, || {
+            let changes = self
+                .project
+                .changes_since(self.snapshot()?)?
+                .into_iter()
+                .filter(|change| change.after.is_none());
+            Ok(changes.filter_map(|change| Some((change.path, change.before?))).take(100).collect())
+        })?;
+        let now = store::read_source(&self.project.root.join(path)).unwrap_or_default();
+        let lines: std::collections::HashSet<_> = now.lines().collect();
+        let same_kind =
+            deleted.iter().filter(|(old, _)| old.rsplit('.').next() == path.rsplit('.').next());
+        let texts = same_kind.filter_map(|(_, version)| self.project.source(Some(version)));
+        let shared =
+            texts.map(|text| (text.lines().filter(|line| lines.contains(line)).count(), text));
+        let found = shared
+            .max()
+            .filter(|(count, text)| 2 * count > text.lines().count().max(now.lines().count()));
+        let text = found.map(|(_, text)| text);
+        // A plain new file is the usual case, and must not cost a `git status` on every write.
+        if text.is_some() || deleted.is_empty() {
+            store::write(&self.cache("", path), json(&text))?;
+        }
+        Ok(text)
+    }
+
+    /// For each path, the job's findings before the work.
+    pub fn findings<'p>(
+        &self,
+        job: &Job,
+        paths: impl Iterator<Item = &'p String>,
+        may_reuse: bool,
+    ) -> Result<Vec<Vec<Finding>>> {
+        let in_mirror = OnceLock::new();
+        let of_path = |path: &String| {
+            let Some(text) = self.text(path)? else { return Ok(Vec::new()) };
+            let cache = self.cache(job.tool(), path);
+            let cached = store::read(&cache)?
+                .filter(|_| may_reuse)
+                .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+            let mut found: Vec<Finding> = match cached {
+                Some(found) => found,
+                None => {
+                    let run = match job.takes_content() {
+                        true => &job.run_on(path, text.as_bytes()),
+                        false => once(&in_mirror, || {
+                            Ok(job.run_in(
+                                &once(&self.mirror, || self.project.mirror(self.snapshot()?))?
+                                    .path()
+                                    .join("tree"),
+                            ))
+                        })?,
+                    };
+                    let found = run
+                        .findings
+                        .iter()
+                        .filter(|finding| finding.path == *path)
+                        .cloned()
+                        .collect();
+                    if run.trouble().is_none() {
+                        store::write(&cache, json(&found))?;
+                    }
+                    found
+                }
+            };
+            anchor(&mut found, &text);
+            Ok(found)
+        };
+        paths.map(of_path).collect()
+    }
+}

@@ -1,0 +1,214 @@
+//! Proof, from git alone, that every change was reviewed.
+
+use std::collections::BTreeSet;
+
+use phaselock_gate::{Class, SignedChange, Signers, Statement, classify};
+use serde::Serialize;
+
+use super::{FileDiff, Pending, Review, Subject};
+use crate::{
+    Engine,
+    config::{CONFIG, Config},
+    error::{Error, Result},
+    project::{GATES, Project, SIGNERS, is_under},
+    text::{digest, json},
+};
+
+/// Which changes since a base are covered by signed reviews.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
+    /// Changed files that reviews cover.
+    pub covered: Vec<String>,
+    /// Changed files that they do not. With none, the check passes.
+    pub uncovered: Vec<String>,
+    /// Gate files that do not count, and limits of the result.
+    pub notes: Vec<String>,
+}
+
+/// Reads `:MODE MODE BLOB BLOB STATUS`, then the path, from git's raw format.
+fn raw_changes(records: &[String]) -> Vec<SignedChange> {
+    let change = |[fields, path]: &[String; 2]| {
+        let fields: Vec<_> = fields.trim().trim_start_matches(':').split(' ').collect();
+        let version = |side: usize| {
+            Some(format!(
+                "{} {}",
+                fields.get(side).filter(|mode| **mode != "000000")?,
+                fields.get(side + 2)?
+            ))
+        };
+        let mut change = SignedChange::default();
+        (change.path, change.before, change.after) = (path.clone(), version(0), version(1));
+        change
+    };
+    records.as_chunks().0.iter().map(change).collect()
+}
+
+impl Project<'_> {
+    /// The work tree as git would commit it, leaving the real index alone.
+    fn work_tree(&self) -> Result<String> {
+        let scratch = self.scratch()?;
+        let index = scratch.path().join("index");
+        let git = self.git().with_index(&index);
+        // From the staged entries, without the flags and times by which git would skip a file.
+        let entries = self.git().feed(&["ls-files", "-z", "--stage", "--full-name", ":/"], &[])?;
+        git.feed(&["update-index", "-z", "--index-info"], &entries)?;
+        git.text(&["add", "--all", "--", "."])?;
+        git.line(&["write-tree"])
+    }
+
+    fn signers_at(&self, base: &str, notes: &mut Vec<String>) -> Result<Signers> {
+        let listed = Signers::parse(&self.git().show(base, SIGNERS).unwrap_or_default())
+            .map_err(Error::within(SIGNERS))?;
+        if !listed.is_empty() {
+            return Ok(listed);
+        }
+        notes.push(format!("the base lists no signers in {SIGNERS}, so this used your local key, and proves nothing to others"));
+        let own = self.own_key().map(|(_, public)| public).unwrap_or_default();
+        Signers::parse(&format!("{}\n{own}", self.default_signer()))
+            .map_err(Error::within(self.engine.home().keys()))
+    }
+
+    fn verify(&self, base: &str, head: Option<&str>) -> Result<(Verification, Vec<SignedChange>)> {
+        let (git, mut outcome) = (self.git(), Verification::default());
+        let base = git.commit(base)?;
+        let tip =
+            head.and_then(|head| git.commit(head).ok()).map_or_else(|| git.commit("HEAD"), Ok)?;
+        let tree = head.map_or_else(
+            || self.work_tree(),
+            |head| {
+                git.line(&[
+                    "rev-parse",
+                    "--verify",
+                    "--end-of-options",
+                    &format!("{head}^{{tree}}"),
+                ])
+            },
+        )?;
+        let fork = git.line(&["merge-base", &base, &tip]).map_err(|_| {
+            Error::Invalid(
+                "the base shares no history with this branch; in CI, fetch the full history".into(),
+            )
+        })?;
+        let signers = self.signers_at(&base, &mut outcome.notes)?;
+        let id = git
+            .show(&base, CONFIG)
+            .and_then(|text| Config::parse(&text).ok())
+            .map_or(self.config.id.clone(), |config| config.id);
+        let changes = raw_changes(&git.names(&[
+            "diff-tree",
+            "-r",
+            "-z",
+            "--no-renames",
+            "--relative",
+            "--ignore-submodules=none",
+            &fork,
+            &tree,
+        ])?);
+        let is_gate = |change: &SignedChange| {
+            is_under(&change.path, GATES) && change.path.ends_with(".approved")
+        };
+        let (gates, changes): (Vec<_>, Vec<_>) = changes
+            .into_iter()
+            .filter(|change| classify(&change.path) != Class::Draft)
+            .partition(is_gate);
+        let mut reviews = Vec::new();
+        // A review that the base already has is spent; moving or re-wrapping its file does not renew it.
+        for gate in gates {
+            let Some(text) = gate.after.and_then(|version| self.blob(&version)) else { continue };
+            match Statement::verify(&String::from_utf8_lossy(&text), &signers) {
+                Ok(statement) if statement.changes.is_empty() => {}
+                Ok(statement)
+                    if statement.project != id
+                        || gate.before.is_some()
+                        || super::gate_path(&statement.plan, &statement.gate) != gate.path =>
+                {
+                    outcome.notes.push(format!(
+                        "{} does not count: it was made for another project or an earlier change",
+                        gate.path
+                    ));
+                }
+                Ok(statement) => reviews.extend(statement.changes),
+                Err(error) => outcome.notes.push(format!("{} does not count: {error}", gate.path)),
+            }
+        }
+        let mut uncovered = Vec::new();
+        for change in changes {
+            let history = || {
+                let words = [
+                    "--literal-pathspecs",
+                    "log",
+                    "-m",
+                    "-z",
+                    "--raw",
+                    "--no-abbrev",
+                    "--no-renames",
+                    "--format=",
+                    &format!("{fork}..{tip}"),
+                    "--",
+                    &change.path,
+                ];
+                let steps = raw_changes(&git.names(&words).unwrap_or_default());
+                steps
+                    .into_iter()
+                    .map(|step| step.after)
+                    .collect::<BTreeSet<_>>()
+                    .into_iter()
+                    .collect()
+            };
+            let own: Vec<_> = reviews.iter().filter(|review| review.path == change.path).collect();
+            if self.is_covered(&change, &own, history) {
+                outcome.covered.push(change.path);
+            } else {
+                outcome.uncovered.push(change.path.clone());
+                uncovered.push(change);
+            }
+        }
+        Ok((outcome, uncovered))
+    }
+}
+
+impl Engine {
+    /// Checks the work tree, or the commit or tree `head`, against the signers that `base` allows.
+    pub fn verify(&self, base: &str, head: Option<&str>) -> Result<Verification> {
+        Ok(self.project()?.verify(base, head)?.0)
+    }
+
+    /// The changes since `base` that no review covers, for a person to sign.
+    pub fn pending_diff(&self, base: &str) -> Result<Option<Pending>> {
+        let project = self.project()?;
+        let (verification, mut signed) = project.verify(base, None)?;
+        let side = |version: &Option<String>| {
+            let mode = |version: &str| {
+                ["100755", "120000", "160000"]
+                    .into_iter()
+                    .find(|mode| version.starts_with(mode))
+                    .unwrap_or("100644")
+            };
+            version.as_ref().map(|version| {
+                (
+                    mode(version),
+                    project.blob(version).or_else(|| Some(version.clone().into_bytes())),
+                )
+            })
+        };
+        let mut review = Review {
+            title: format!("Changes since {base} that no review covers"),
+            state: "in_review",
+            ..Review::default()
+        };
+        for change in &mut signed {
+            change.patches.extend(project.patch_digest(&change.before, &change.after));
+            review.files.push(FileDiff::new(
+                &change.path,
+                true,
+                side(&change.before),
+                side(&change.after),
+            ));
+        }
+        review.evidence.problems = verification.notes;
+        let digest = digest(json(&signed));
+        Ok((!signed.is_empty())
+            .then(|| Pending { digest, subject: Subject::Diff(Review { signed, ..review }) }))
+    }
+}

@@ -1,0 +1,61 @@
+//! Digests, times and names as text.
+
+use std::{
+    path::Path,
+    time::{Duration, SystemTime},
+};
+
+use crate::error::{Error, Result};
+
+pub fn digest(content: impl AsRef<[u8]>) -> String {
+    blake3::hash(content.as_ref()).to_hex().to_string()
+}
+
+/// For the names of cache entries.
+pub fn short_digest(content: impl AsRef<[u8]>) -> String {
+    digest(content)[..24].to_owned()
+}
+
+pub fn random_hex() -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(Error::within("the system's random numbers"))?;
+    Ok(digest(bytes))
+}
+
+/// Milliseconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
+}
+
+pub fn timestamp(milliseconds: u64) -> String {
+    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds))
+        .to_string()
+}
+
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// At most `most` bytes, with an ellipsis if some are left out.
+pub fn clip(text: &str, most: usize) -> String {
+    if text.len() <= most {
+        return text.to_owned();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(most.saturating_sub(3))])
+}
+
+/// Our own types have only text keys, so writing them cannot fail.
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// Lower-case words joined by hyphens, fit for a file's name.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.take(8).collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect()
+}
+
+pub fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
+    clip(&phaselock_gate::list(&items.into_iter().cloned().collect::<Vec<_>>()), 2000)
+}
