@@ -1,0 +1,28 @@
+"""Times Phaselock beside its peers, in one run. Start it through `scripts/bench`."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import gate
+import retrieval
+import scoring
+
+PARTS = {
+    "gate": gate.decisions,
+    "tree": gate.comparisons,
+    "lint": gate.linting,
+    "score": scoring.million_lines,
+    "retrieval": retrieval.beside_the_stack,
+    "scale": retrieval.at_scale,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path, help="a folder with corpus.jsonl and queries.jsonl, in BEIR's layout")
+parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it for profiling")
+options = parser.parse_args()
+with tempfile.TemporaryDirectory() as scratch:
+    for name in options.only:
+        print(f"\n## {name}", flush=True)
+        PARTS[name]((options.keep or Path(scratch)).resolve() / name, options.data.resolve())

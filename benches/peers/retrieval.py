@@ -1,0 +1,96 @@
+"""Writ beside the warm stack, and at ten times the size."""
+
+import json
+import random
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+import phaselock
+from rig import BUILT, PHASELOCK, TOOLS, Job, Project, clocked, median, row
+from stack import Stack
+
+BLOCK = 20
+
+
+def read(file: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in file.read_text().split("\n") if line]
+
+
+def prompts(data: Path) -> list[str]:
+    return [query["text"] for query in read(data / "queries.jsonl") if query["metadata"]["set"] != "none"]
+
+
+def indexed(root: Path, rules: list[dict[str, Any]]) -> tuple[Project, float]:
+    project = Project(root, {"README.md": ""}, "--no-packs", "--model", str(TOOLS / "model"))
+    project.put(".phaselock/rules/corpus.jsonl", "".join(json.dumps(rule) + "\n" for rule in rules))
+    seconds, megabytes = project.measure(project.job("index", PHASELOCK, "rules", "index"))
+    print(f"indexing {len(rules)} rules: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
+    return project, seconds
+
+
+def prompt(project: Project, name: str, text: str) -> Job:
+    """Each in a conversation of its own, so that no rule counts as sent."""
+    return project.hook(name, "UserPromptSubmit", str(random.random()), prompt=text)
+
+
+def beside_the_stack(folder: Path, data: Path) -> None:
+    rules, texts, stack = read(data / "corpus.jsonl"), prompts(data), Stack()
+    project, ours = indexed(folder / "shop", rules)
+    start = time.perf_counter()
+    vectors = stack.embed([rule["title"] + ". " + re.split("\n(?:Bad|Good|Example):", rule["text"])[0] for rule in rules])
+    theirs = time.perf_counter() - start
+    print(f"ONNX Runtime, embedding the same texts: {theirs:.1f} s; the whole build takes {ours / theirs:.2f} times that")
+    stack.index(rules, vectors)
+    stack.search("warming up")
+
+    warm, cold, empty, contexts = [], [], [], []
+    for start in range(0, len(texts), BLOCK):
+        block = texts[start : start + BLOCK]
+        warm += [clocked(stack.search, text) for text in block]
+        # Its threads go on spinning for a moment.
+        time.sleep(0.3)
+        timings = project.time([job for text in block for job in (prompt(project, "hook", text), project.job("empty", "/bin/true"))])
+        cold += timings["hook"]["ms"]
+        empty += timings["empty"]["ms"]
+        contexts += [json.loads(output).get("hookSpecificOutput", {}).get("additionalContext", "") for output in timings["hook"]["outputs"]]
+    row("an empty process", empty)
+    row("the warm stack", warm)
+    row("the prompt hook, a cold process", cold, warm)
+    pasted = prompt(project, "hook", "ERROR the worker timed out after 30 s\n" * 28_000)
+    row("the prompt hook, with a megabyte pasted", project.time([pasted] * 20)["hook"]["ms"])
+    print(f"its peak memory: {project.measure(prompt(project, 'hook', max(texts, key=len)))[1]:.1f} MB")
+    book, most = sum(len((rule["title"] + rule["text"]).encode()) for rule in rules), max(len(text.encode()) for text in contexts)
+    print(f"context: median {median(len(text.encode()) for text in contexts)} bytes, at most {most}, {book // most} times less than {book}")
+    in_process(project, stack, texts)
+
+
+def in_process(project: Project, stack: Stack, texts: list[str]) -> None:
+    file, model = project.root / ".phaselock/local/index.writ", next(Path(project.env["PHASELOCK_HOME"]).glob("*.writ"))
+    index, vectors = phaselock.Index.open(file, model=model), stack.embed(texts)
+    time.sleep(0.3)
+    peer, given, rust, python, python_given = [], [], [], [], []
+    for _ in range(3):
+        peer += [clocked(stack.candidates, text, vector) for text, vector in zip(texts, vectors, strict=True)]
+        python_given += [clocked(lambda text, vector: index.search(text, vector=vector), *pair) for pair in zip(texts, vectors, strict=True)]
+        python += [clocked(index.search, text) for text in texts]
+        times = json.loads(project.run(str(BUILT / "time-search"), str(file), str(model), stdin=json.dumps(texts)).stdout)
+        rust += times["whole"]
+        given += times["given"]
+    row("vector given: tantivy and hnswlib, from Python", peer)
+    row("vector given: Writ", given, peer)
+    row("vector given: Writ, from Python", python_given, peer)
+    row("a whole search in Rust", rust)
+    row("the same from Python", python, rust)
+
+
+def at_scale(folder: Path, data: Path) -> None:
+    """Every copy gets a word of its own, so that each of the 100,000 rules is embedded."""
+    rules, texts = read(data / "corpus.jsonl"), prompts(data)
+    copies = [{**rule, "_id": f"{rule['_id']}-{n}", "title": f"{rule['title']} v{n}"} for n in range(10) for rule in rules]
+    (small, _), (large, _) = indexed(folder / "small", rules), indexed(folder / "large", copies[:100_000])
+    timings = small.time([job for text in texts for job in (prompt(small, "small", text), prompt(large, "large", text))])
+    row(f"the prompt hook, {len(rules)} rules", timings["small"]["ms"])
+    row("the prompt hook, 100000 rules", timings["large"]["ms"], timings["small"]["ms"])
+    print(f"its peak memory: {large.measure(prompt(large, 'hook', max(texts, key=len)))[1]:.1f} MB")

@@ -1,0 +1,73 @@
+"""Scratch projects, and timing of whole processes."""
+
+import json
+import os
+import pty
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+BUILT = Path(os.environ["PHASELOCK_BUILT"])
+TOOLS = Path(os.environ["PHASELOCK_TEST_TOOLS"])
+PHASELOCK = str(BUILT / "phaselock")
+Job = dict[str, Any]
+
+
+def median(values: Iterable[float]) -> float:
+    return statistics.median(values)
+
+
+def row(name: str, values: Sequence[float], peer: Sequence[float] | None = None) -> None:
+    slow = sorted(values)[round(0.95 * (len(values) - 1))]
+    ratio = f"  {median(values) / median(peer):.2f} times the peer" if peer else ""
+    print(f"{name:<52} median {median(values):9.3f} ms  p95 {slow:9.3f} ms{ratio}", flush=True)
+
+
+def clocked(action: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    action(*arguments)
+    return 1e3 * (time.perf_counter() - start)
+
+
+class Project:
+    def __init__(self, root: Path, files: dict[str, str], *flags: str) -> None:
+        self.root = root
+        home = root.parent / "home"
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "PHASELOCK_HOME": str(home / "phaselock")}
+        for path, content in files.items():
+            self.put(path, content)
+        self.run("git", "init", "-q")
+        self.run(PHASELOCK, "init", "--host", "claude", *flags)
+        self.run("git", "add", "-A")
+        self.run("git", "-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start")
+
+    def put(self, path: str, content: str) -> None:
+        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / path).write_text(content)
+
+    def run(self, *words: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        return subprocess.run(words, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
+
+    def open(self, *files: str) -> None:
+        self.put(".phaselock/plans/fix.md", f"---\ntier: patch\nslices: [{{id: fix, files: {list(files)}}}]\n---\nFix it all.\n")
+        master, slave = pty.openpty()
+        os.write(master, b"y\n")
+        subprocess.run([PHASELOCK, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True)
+
+    def job(self, name: str, *words: str, stdin: str = "") -> Job:
+        return {"name": name, "words": words, "cwd": str(self.root), "input": stdin}
+
+    def hook(self, name: str, event: str, session: str = "bench", **fields: object) -> Job:
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.root), **fields}
+        return self.job(name, PHASELOCK, "hook", "claude", stdin=json.dumps(payload))
+
+    def time(self, jobs: list[Job]) -> dict[str, Any]:
+        return dict(json.loads(self.run(str(BUILT / "time-processes"), stdin=json.dumps(jobs)).stdout))
+
+    def measure(self, job: Job) -> tuple[float, float]:
+        """Seconds, and the peak of resident memory in MB."""
+        seconds, kilobytes = self.run("/usr/bin/time", "-f", "%e %M", *job["words"], stdin=job["input"]).stderr.split()[-2:]
+        return float(seconds), int(kilobytes) * 1024 / 1e6
