@@ -120,6 +120,11 @@ def test_imported_steps_keep_their_order(project):
     assert sorted(steps, key=project.prompt("go on").context.index) == steps
 
 
+def test_an_always_rule_keeps_the_command_that_it_introduces(project):
+    imported(project, "a.mdc", "---\nalwaysApply: true\n---\nBefore every commit, run this:\n```sh\nmake tidy\n```\n")
+    assert "make tidy" in project.prompt("go on").context
+
+
 def test_the_native_format_keeps_every_key(project):
     project.put(".phaselock/rules/team/debug.md", NATIVE)
     assert project.json("rules", "list") == {
@@ -191,9 +196,11 @@ def test_ids_outlive_edits_elsewhere_in_the_file(project):
     assert before < after and len(after) == 3
 
 
-def test_the_same_text_under_two_names_is_imported_once(project):
+def test_the_same_text_under_two_names_is_imported_once_and_stays_always(project):
     imported(project, "AGENTS.md", BODY)
     assert len(imported(project, "CLAUDE.md", BODY)) == 2
+    imported(project, "all.mdc", "---\nalwaysApply: true\n---\n" + BODY)
+    assert len(sent(project.prompt("go on"))) == 2
 
 
 @pytest.mark.parametrize(
@@ -291,8 +298,9 @@ def test_a_rejected_proposal_goes_and_the_agent_hears_why(project):
         (FAULTS["Bad example"][0], "Bad example"),
         ("", "one rule"),
         (BOOK, "one rule"),
+        ("---\nid: E-1\n---\n", "one rule"),
     ],
-    ids=["taken id", "duplicate", "dangling", "wrong check", "empty", "several"],
+    ids=["taken id", "duplicate", "dangling", "wrong check", "empty", "several", "no words"],
 )
 def test_a_proposal_is_checked_against_the_book(project, text, named):
     done = put_topics(project).run("rules", "propose", stdin=text)

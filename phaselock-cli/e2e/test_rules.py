@@ -42,6 +42,12 @@ def test_search_filters_only_when_asked(book):
         assert found(book, *flags, "passwords in logs")[0] == "LOG-1"
 
 
+@pytest.mark.parametrize("glob", ["*.py", "src/**/*.{py,pyi}", "src/", "./src/*.py", "/src/*.py"])
+def test_a_path_may_be_spelled_as_people_do(book, glob):
+    put_rule(book, "SQL-1", paths=[glob])
+    assert "SQL-1" in found(book, "--path", "src/cart.py", ABOUT_SQL)
+
+
 def test_severity_breaks_a_tie_but_not_a_clear_lead(book):
     for name, severity in [("A", "low"), ("B", "critical"), ("C", "medium")]:
         put_rule(book, name, *CACHING, severity=severity)
@@ -110,6 +116,14 @@ def test_always_rules_shrink_to_a_line_each_within_the_hosts_limit(book):
         put_rule(book, name, f"Duty {name}", "Keep to this duty in all work. " * 30, always=True)
     reply = ask(book, "thanks, go on")
     assert sorted(sent(reply)) == names and len(reply.context) < 10_000
+
+
+def test_shrunk_always_rules_still_say_something(book):
+    heading = "Acme Shop Development Guide: Coding conventions for the whole repository"
+    for n in range(60):
+        put_rule(book, f"MUST-{n}", heading, f"Duty {n} holds. " + "Keep to it in all work. " * 10, always=True)
+    context = ask(book, "thanks, go on").context
+    assert [n for n in range(60) if f"Duty {n} holds" not in context] == []
 
 
 @pytest.mark.parametrize("budget", [None, 150])
