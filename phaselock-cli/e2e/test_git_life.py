@@ -2,7 +2,7 @@
 
 import pytest
 from harness import Project
-from opaque import held, ran, writing
+from opaque import held, program, ran, writing
 
 
 def branch(project, name, files):
@@ -129,6 +129,18 @@ def test_bookkeeping_with_a_remote_gets_no_remark(project, teammate, command):
 def test_a_script_beside_a_move_is_still_held(forked, path):
     ran(forked, f"git switch side && {writing(path)}")
     assert held(forked) == [path]
+
+
+def test_a_stray_change_stashed_in_the_same_command_does_not_come_back_unnoticed(project):
+    ran(project, f"{writing('src/other.py')} && git stash")
+    project.shell("git stash pop")
+    assert held(project) == ["src/other.py"]
+
+
+@pytest.mark.parametrize("command", ["gh pr checkout 1", "git bisect start side main~1 && git bisect reset side"])
+def test_other_ways_of_switching_hold_nothing(forked, command):
+    program(forked, "git switch -q side", "gh")
+    assert_moved(forked, command, "src/side.py")
 
 
 def test_a_change_by_a_git_hook_during_a_commit_is_held(project):

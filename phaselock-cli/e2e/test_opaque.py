@@ -58,6 +58,11 @@ def test_a_program_that_changes_nothing_of_concern_gets_no_remark(project, body)
     assert ran(project, program(project, body)).body == {}
 
 
+def test_litter_may_be_removed(project):
+    assert ran(project, "python3 -m compileall -q src").body == {}
+    assert ran(project, "rm -r src/__pycache__").body == {}
+
+
 @pytest.mark.parametrize("path", [".env", ".gitignore", "ruff.toml", "src/.gitignore"])
 def test_a_sensitive_file_is_held_even_under_a_wildcard_or_ignored(project, path):
     project.open({"all": ["**"]})
