@@ -1,0 +1,121 @@
+"""`doctor` finds each fault of an installation, and its repair works."""
+
+import json
+import os
+import shutil
+
+import pytest
+from conftest import FILES
+from harness import BINARY
+
+HOSTS = ["claude", "codex", "copilot", "cursor", "devin", "gemini", "windsurf"]
+INIT = ("init", "--no-packs", "--no-model")
+SETTINGS = ".claude/settings.json"
+
+
+def complaints(project):
+    """All but the missing model, which most of these projects lack."""
+    done = project.run("doctor", "--json")
+    checks = json.loads(done.stdout)["checks"]
+    assert done.returncode == any(check["health"] == "failure" for check in checks)
+    found = [f"{check['health']} {check['name']}: {check['detail']}" for check in checks if check["health"] != "ok"]
+    return "\n".join(line for line in found if not line.startswith("warning model"))
+
+
+def test_a_sound_installation_passes_every_check(blank, with_model):
+    project = blank.create({**FILES, "ruff.toml": ""}, *(f"--host={host}" for host in HOSTS))
+
+    checks = {check["name"]: check["health"] for check in project.json("doctor")["checks"]}
+    assert set(checks.values()) == {"ok"}
+    assert {"config", "model", "index", "ruff", "keys", *(f"{host} hooks" for host in HOSTS)} <= checks.keys()
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_a_binary_that_the_hooks_cannot_find(project):
+    folders = project.env["PATH"].split(os.pathsep)
+    project.env["PATH"] = os.pathsep.join(path for path in folders if not shutil.which(BINARY.name, path=path))
+    assert "failure claude hooks" in complaints(project) and "PATH" in complaints(project)
+
+
+def drop_event(settings):
+    del settings["hooks"]["PostToolUse"]
+
+
+def drop_all(settings):
+    del settings["hooks"]
+
+
+@pytest.mark.parametrize("damage", [drop_event, drop_all])
+def test_missing_hooks_are_repaired_by_init(project, damage):
+    settings = json.loads(project.read(SETTINGS))
+    damage(settings)
+    project.put(SETTINGS, json.dumps(settings))
+    assert "failure" in complaints(project) and "phaselock init" in complaints(project)
+    project.ok(*INIT)
+    assert complaints(project) == ""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ("hook claude", "hook clod", "no verdict"),
+        ("hook claude", "hook gemini", "no verdict"),
+        ("hook claude", "hook windsurf", "no verdict"),
+        ('"matcher": "*"', '"matcher": "Read"', "matcher"),
+        ("{", '{"disableAllHooks": true,', "switches all hooks off"),
+        ("{", "{{", "not valid JSON"),
+    ],
+)
+def test_hooks_that_would_not_stop_a_write(project, old, new, named):
+    project.put(SETTINGS, project.read(SETTINGS).replace(old, new, 1 if old == "{" else -1))
+    assert "failure" in complaints(project) and named in complaints(project)
+
+
+def test_double_registration(project):
+    project.ok(*INIT, "--user")
+    assert "twice" in complaints(project) and "uninstall --user" in complaints(project)
+    project.ok("uninstall", "--user")
+    assert complaints(project) == ""
+
+
+def test_an_unguarded_worktree(project, tmp_path):
+    project.git("worktree", "add", "-q", str(tmp_path / "guarded"))
+    assert complaints(project) == ""
+    project.git("worktree", "add", "-q", str(tmp_path / "bare"))
+    (tmp_path / "bare" / SETTINGS).unlink()
+    assert f"failure worktree: {tmp_path / 'bare'}" in complaints(project)
+    project.git("rm", "-q", SETTINGS)
+    project.ok(*INIT, "--user", "--host=claude")
+    assert "unguarded" not in complaints(project)
+
+
+def test_a_missing_or_damaged_model(project, packed_model):
+    (model,) = (check for check in project.json("doctor")["checks"] if check["name"] == "model")
+    assert model["health"] == "warning" and "phaselock init" in model["detail"]
+    content = bytearray(packed_model.read_bytes())
+    content[len(content) // 2] ^= 0xFF
+    (project.home / "phaselock" / packed_model.name).write_bytes(content)
+    assert "failure model" in complaints(project) and "phaselock init" in complaints(project)
+
+
+def test_a_damaged_index(project):
+    project.put(".phaselock/local/index.writ", "rubbish")
+    assert "phaselock rules index" in complaints(project)
+    project.ok("rules", "index")
+    assert complaints(project) == ""
+
+
+def test_a_linter_that_does_not_run(project):
+    project.put("ruff.toml", "[lint\n")
+    assert "failure ruff" in complaints(project) and "linters.ruff" in complaints(project)
+
+
+def test_a_damaged_key(project):
+    project.open({"one": ["src/cart.py"]})
+    (project.home / "phaselock/keys/approval").write_text("rubbish")
+    assert "failure keys" in complaints(project) and "remove it" in complaints(project)
+
+
+def test_a_broken_config(project):
+    project.configure("[rules")
+    assert "failure config" in complaints(project) and "config.toml" in complaints(project)
