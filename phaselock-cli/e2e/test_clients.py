@@ -95,8 +95,9 @@ def test_claude_code_works_through_a_feature_of_two_slices(blank):
     assert "slice `total` is open" in prompt
     assert "Phaselock rule" in too_late
     assert (project.read("src/discount.py"), project.read("src/cart.py")) == ("rate = 0.1\n", "total = 9\n")
-    assert "total = 9" in project.approve()
-    assert project.state == "closed"
+    review = project.approve()
+    assert "total = 9" in review and "closed" in review
+    assert project.state == "locked"
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot"])
