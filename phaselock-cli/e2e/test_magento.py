@@ -132,7 +132,7 @@ def test_a_six_slice_module_goes_from_plan_to_verify(shop):
     finish(work["tests"])
     finish(work["skeleton"])
 
-    narrow = {"etc/db_schema.xml": xml(TABLE.replace("int", "smallint"), "schema")}
+    narrow = {"etc/db_schema.xml": xml(TABLE.replace('"int"', '"smallint"'), "schema")}
     assert hand_in({**work["schema"], **narrow}).returncode == 0
     assert shop.person("reject", "Totals need more room").returncode == 0
     assert "Totals need more room" in shop.prompt("Go on").context
