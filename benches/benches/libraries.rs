@@ -39,7 +39,9 @@ fn schedule(criterion: &mut Criterion) {
 /// 500 lines, which name `used` of the 200 forbidden functions.
 fn php(used: usize) -> String {
     let method = |n: usize| {
-        let [first, second, third, fourth] = [0, 1, 2, 3].map(|k| if 4 * n + k < used { format!("legacy_{:03}", 4 * n + k) } else { "trim".into() });
+        let [first, second, third, fourth] = [0, 1, 2, 3].map(|k| {
+            if 4 * n + k < used { format!("legacy_{:03}", 4 * n + k) } else { "trim".into() }
+        });
         format!(
             "    public function step{n}(array $items): string\n    {{\n        $total = {first}($items[0]);\n        foreach ($items as $item) {{\n            \
              $total .= {second}($this->format($item, {n}));\n        }}\n        $note = {third}($total);\n        return {fourth}($note);\n    }}\n\n"
@@ -49,13 +51,28 @@ fn php(used: usize) -> String {
 }
 
 fn checks(criterion: &mut Criterion) {
-    let check = |n| Check::parse(&format!("R-{n}"), "Do not", &json!({"pattern": format!("legacy_{n:03}($$$)"), "languages": ["php"]})).unwrap();
+    let check = |n| {
+        Check::parse(
+            &format!("R-{n}"),
+            "Do not",
+            &json!({"pattern": format!("legacy_{n:03}($$$)"), "languages": ["php"]}),
+        )
+        .unwrap()
+    };
     let checks: Vec<_> = (0..200).flat_map(check).collect();
     for used in [10, 200] {
         let source = php(used);
-        criterion.bench_function(&format!("200 checks on 500 lines of PHP, {used} matching"), |bencher| {
-            bencher.iter(|| assert_eq!(Check::run_all(&checks, Path::new("."), "Cart.php", &source).unwrap().len(), used));
-        });
+        criterion.bench_function(
+            &format!("200 checks on 500 lines of PHP, {used} matching"),
+            |bencher| {
+                bencher.iter(|| {
+                    assert_eq!(
+                        Check::run_all(&checks, Path::new("."), "Cart.php", &source).unwrap().len(),
+                        used
+                    )
+                });
+            },
+        );
     }
 }
 

@@ -86,7 +86,7 @@ pub enum Command {
     /// Open files without a plan, for a while
     #[command(after_help = "Example:\n  phaselock allow 'docs/**' README.md --for 30m")]
     Allow {
-        /// Relative to the project's root
+        /// Files, folders or globs, from the current folder
         #[arg(required = true, value_name = "GLOB")]
         globs: Vec<String>,
         /// How long, such as 30m or 2h

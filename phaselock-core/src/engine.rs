@@ -34,7 +34,14 @@ pub struct Environment {
 impl Environment {
     /// Reads `PHASELOCK_HOME`, `HOME` and the hosts' variables through `variable`.
     pub fn from_variables(variable: impl Fn(&'static str) -> Option<OsString>) -> Self {
-        let path = |name| variable(name).and_then(|value| std::path::absolute(value).ok());
+        let path = |name| {
+            let path = std::path::absolute(variable(name)?).ok()?;
+            Some(if path.components().any(|part| part.as_os_str() == "..") {
+                resolve(&path, true)
+            } else {
+                path
+            })
+        };
         let user_home =
             path("HOME").or_else(|| path("USERPROFILE")).unwrap_or_else(|| "/nonexistent".into());
         let announced =
@@ -83,7 +90,20 @@ impl Engine {
     /// The project that holds a resolved path: the nearest with a config, or one that had one.
     pub(crate) fn root_at<'p>(&self, path: &'p Path) -> Option<&'p Path> {
         let root = path.ancestors().find(|folder| folder.join(CONFIG).symlink_metadata().is_ok());
-        root.or_else(|| path.ancestors().find(|folder| self.home().remembers(folder)))
+        root.or_else(|| {
+            path.ancestors()
+                .find(|folder| self.home().remembers(folder) || self.is_guarded_work_tree(folder))
+        })
+    }
+
+    /// A further work tree of a guarded repository, on a branch that has no config.
+    fn is_guarded_work_tree(&self, folder: &Path) -> bool {
+        let shared = folder
+            .join(".git")
+            .is_file()
+            .then(|| crate::git::Git::at(folder).common_folder())
+            .flatten();
+        shared.is_some_and(|shared| shared.parent().is_some_and(|main| self.home().remembers(main)))
     }
 
     pub(crate) fn project_at(&self, path: &Path) -> Option<Project<'_>> {

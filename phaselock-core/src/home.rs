@@ -34,6 +34,12 @@ impl Home<'_> {
         self.marker(root).exists()
     }
 
+    pub fn projects(self) -> impl Iterator<Item = PathBuf> {
+        store::files_below(&self.0.join("projects"))
+            .filter_map(|marker| store::read_source(&marker))
+            .map(PathBuf::from)
+    }
+
     pub fn remember(self, root: &Path) -> Result<()> {
         store::write(&self.marker(root), slashed(root))
     }

@@ -28,6 +28,7 @@ mod host;
 mod journal;
 mod lint;
 mod magento;
+mod moves;
 mod overrides;
 mod person;
 mod plan;

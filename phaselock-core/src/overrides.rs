@@ -47,14 +47,18 @@ impl Project<'_> {
 }
 
 impl Engine {
-    /// Opens project-relative globs without a plan, and gives the time at which that ends.
+    /// Opens globs, which start at the working folder, without a plan, and gives the time at which that ends.
     pub fn allow(&self, globs: &[String], length: Duration) -> Result<String> {
         let project = self.project()?;
-        let root = format!("{}/", project.root.display());
-        let files: Vec<_> = globs
-            .iter()
-            .map(|glob| Pattern::new(glob.strip_prefix(&root).unwrap_or(glob)))
-            .collect();
+        let (root, here) =
+            (format!("{}/", project.root.display()), project.argument(".".as_ref())?);
+        let from_root = |glob: &String| match glob.strip_prefix(&root) {
+            None if !here.is_empty() && !glob.starts_with('/') => {
+                Pattern::new(&format!("{here}/{glob}"))
+            }
+            inside => Pattern::new(inside.unwrap_or(glob)),
+        };
+        let files: Vec<_> = globs.iter().map(from_root).collect();
         let as_folder = |file: Pattern| {
             if project.root.join(file.as_str()).is_dir() {
                 Pattern::new(&format!("{file}/"))
@@ -87,7 +91,7 @@ impl Engine {
     /// Ends a pause.
     pub fn resume(&self) -> Result<()> {
         let project = self.project()?;
-        project.restrict(|decisions| decisions.paused_until = 0)?;
+        project.restrict(&[], |decisions| decisions.paused_until = 0)?;
         project.log("resume", "the gate is in force");
         Ok(())
     }
@@ -123,7 +127,8 @@ impl Engine {
             return refuse("nothing is approved or granted");
         }
         let digest = name.as_ref().and_then(|name| project.plan_digest(name));
-        project.restrict(|decisions| {
+        let gates: Vec<_> = name.iter().flat_map(|name| crate::plan::opening_gates(name)).collect();
+        project.restrict(&gates, |decisions| {
             (decisions.grants, decisions.paused_until, decisions.waivers) = Default::default();
             if let Some(name) = &name {
                 decisions.revoked = decisions.plans.iter().find(|plan| plan.name == *name).cloned();
@@ -133,9 +138,6 @@ impl Engine {
                 "The person revoked their approval. Nothing is writable until they approve again."
                     .into(),
             );
-        })?;
-        name.iter().try_for_each(|name| {
-            project.apply(crate::plan::opening_gates(name).map(|path| (path, None)))
         })?;
         project.log("revoke", name.as_deref().unwrap_or("grants"));
         Ok(name)

@@ -131,19 +131,22 @@ impl Project<'_> {
         })
     }
 
-    /// Makes a decision that only closes, which nothing undoes.
-    pub fn restrict(&self, close: impl Fn(&mut Decisions)) -> Result<()> {
+    /// Makes a decision that only closes and removes files, which nothing undoes.
+    pub fn restrict(&self, removed: &[String], close: impl Fn(&mut Decisions)) -> Result<()> {
         self.update(|state| {
             Some(state.presence())
                 .filter(|presence| *presence == Presence::Agent)
                 .map_or(Ok(()), Presence::require_person)?;
             close(&mut state.decisions);
-            state
-                .running
-                .values_mut()
-                .filter_map(|running| running.undo.as_mut())
-                .for_each(|undo| close(&mut undo.decisions));
-            Ok(())
+            let removals = || removed.iter().map(|path| (path.clone(), None));
+            for running in state.running.values_mut() {
+                running.held.extend(removed.iter().map(|path| (path.clone(), None)));
+                if let Some(undo) = &mut running.undo {
+                    close(&mut undo.decisions);
+                    undo.files.extend(removals());
+                }
+            }
+            self.apply(removals())
         })
     }
 

@@ -46,6 +46,8 @@ pub struct Decisions {
     pub ended: BTreeMap<String, String>,
     pub hold: BTreeMap<String, Held>,
     pub hold_is_repeated: bool,
+    /// Stray changes that went into the stash, and are held again if they come back.
+    pub stashed_strays: BTreeSet<String>,
     pub grants: Vec<Grant>,
     pub paused_until: u64,
     /// The snapshot from when a grant or a pause began.

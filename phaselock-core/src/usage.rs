@@ -41,7 +41,9 @@ fn without_secrets(text: &str) -> String {
     static SECRETS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let kinds = [
             r"(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$))",
-            r#"(?<name>(?i-u:(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)\w*["']?\s*(?:=>|[:=])\s*|(?:password|token|secret|key) is |bearer\s+|basic\s+))(?:"[^"]*"|'[^']*'|\S{4,})"#,
+            r#"(?<name>(?i-u:(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)\w*["']?\s*(?:=>|[:=])\s*|--(?:password|token|secret|api-key)\s+))(?:"[^"]*"|'[^']*'|\S{4,})"#,
+            // After ordinary words, only a value that is no word.
+            r"(?<lead>(?i-u:(?:password|token|secret|key) is |bearer\s+|basic\s+))[A-Za-z]*[0-9=+_!#$%&*@]\S*",
             r"(?<scheme>://[^\s/:@]*:)[^\s@]+@",
             r"(?-u:\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm)[-_][\w-]{10,}|\b(?:AKIA|ASIA|AIza)[\w-]{12,}|\beyJ[\w.-]{20,}|\b[0-9a-fA-F]{32,}\b)",
             r"(?<run>[A-Za-z0-9+/_-]{32,}=*)",
@@ -50,10 +52,20 @@ fn without_secrets(text: &str) -> String {
     });
     let replace = |found: &regex::Captures| match found.name("run") {
         // Long names and paths have few digits.
-        Some(run) if run.as_str().matches(char::is_numeric).count() < 3 => run.as_str().to_owned(),
+        Some(run)
+            if run.as_str().matches(char::is_numeric).count() < 3
+                || (run.as_str().contains('/')
+                    && run.as_str().split('/').all(|part| part.len() < 16)
+                    && !run.as_str().ends_with('=')) =>
+        {
+            run.as_str().to_owned()
+        }
         _ => format!(
             "{}[removed]",
-            found.name("name").or(found.name("scheme")).map_or("", |kept| kept.as_str())
+            ["name", "lead", "scheme"]
+                .iter()
+                .find_map(|group| found.name(group))
+                .map_or("", |kept| kept.as_str())
         ),
     };
     SECRETS.as_ref().map_or(String::new(), |secrets| {
@@ -131,7 +143,15 @@ impl Engine {
         let mut queries: Vec<_> = queries.into_iter().map(|(_, query)| query).collect();
         let mut places: Vec<_> = transcripts.iter().map(|path| self.folder.join(path)).collect();
         places.iter().try_for_each(|place| place.metadata().map(drop).map_err(Error::io(place)))?;
-        if places.is_empty() {
+        if let Some(other) = places
+            .iter()
+            .find(|place| place.is_file() && place.extension().is_none_or(|end| end != "jsonl"))
+        {
+            return Err(Error::Invalid(format!(
+                "{} is no transcript; those are .jsonl files",
+                other.display()
+            )));
+        } else if places.is_empty() {
             places.extend(
                 [".claude/projects", ".codex/sessions", ".gemini/tmp", ".copilot/session-state"]
                     .map(|name| self.environment.user_home.join(name)),

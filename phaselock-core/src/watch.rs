@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use phaselock_gate::{Class, HOOK_SETTINGS, classify, shell::Analysis};
+use phaselock_gate::{Class, classify, shell::Analysis};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::Result,
+    moves::Moves,
     person::Undo,
     presence::{self, Process},
     project::Project,
     standing::{Opening, Standing},
     state::{Held, STATE, State},
-    store,
     text::{clip, list},
     tree::{Change, Snapshot, Version},
 };
@@ -31,18 +31,11 @@ pub struct Running {
     pub processes: Option<(Process, Process)>,
     snapshot: String,
     opening: Opening,
-    /// Putting a held file back is no stray change.
-    held: BTreeMap<String, Option<Version>>,
+    /// Versions that are no stray change: a held file put back, a gate file that a person removed.
+    pub held: BTreeMap<String, Option<Version>>,
     moves: Option<Moves>,
     usual_outputs: Vec<String>,
     pub undo: Option<Box<Undo>>,
-}
-
-/// The command has git move the tree.
-#[derive(Clone, Serialize, Deserialize)]
-struct Moves {
-    /// If it also runs something opaque: the commits that refs led to before it, and the stash.
-    known: Option<(Vec<String>, Option<String>)>,
 }
 
 /// What a command turned out to do.
@@ -68,14 +61,7 @@ impl Project<'_> {
         text: &str,
         analysis: &Analysis,
     ) -> Result<()> {
-        let tips = || {
-            self.git()
-                .text(&["rev-parse", "--all"])
-                .map(|tips| tips.lines().map(str::to_owned).collect())
-        };
-        let known = (analysis.moves_tree && analysis.opaque)
-            .then(|| tips().map(|tips| (tips, self.stash())))
-            .transpose()?;
+        let moves = analysis.moves_tree.then(|| self.before_moves(analysis.opaque)).transpose()?;
         self.update(|state| {
             state.commands_seen += 1;
             let running = Running {
@@ -92,7 +78,7 @@ impl Project<'_> {
                     .iter()
                     .map(|(path, held)| (path.clone(), held.before.clone()))
                     .collect(),
-                moves: analysis.moves_tree.then_some(Moves { known }),
+                moves,
                 usual_outputs: analysis
                     .usual_outputs
                     .iter()
@@ -196,12 +182,20 @@ impl Project<'_> {
     ) -> Result<()> {
         let after = self.snapshot()?;
         let mut paths = self.candidates(before, &after)?;
-        let moved = running
-            .moves
-            .as_ref()
-            .map(|moves| self.moved_by_git(moves, before, &after, &paths))
-            .transpose()?
-            .unwrap_or_default();
+        let mut moved = BTreeSet::new();
+        if let Some(moves) = &running.moves {
+            moved = self.moved_by_git(moves, before, &after, &paths)?;
+            // A stray change stays one on its way through the stash.
+            let decisions = &mut state.decisions;
+            moved.retain(|path| after.is_clean(path) || !decisions.stashed_strays.remove(path));
+            let made = self
+                .newly_stashed(moves)
+                .into_iter()
+                .filter(|path| before.is_clean(path) && !self.opens(&running.opening, path));
+            decisions.stashed_strays.extend(
+                made.chain(moved.iter().filter(|path| running.held.contains_key(*path)).cloned()),
+            );
+        }
         paths.retain(|path| !moved.contains(path) && classify(path) != Class::Draft);
         if !moved.is_empty() {
             aftermath.notes.push(format!("Phaselock: git changed these files: {}.", list(&moved)));
@@ -220,7 +214,10 @@ impl Project<'_> {
                     .usual_outputs
                     .iter()
                     .any(|name| std::path::Path::new(path).ends_with(name));
-            if running.held.get(path) == Some(&change.after)
+            let is_first_key = change.before.is_none()
+                && self.root.join(path) == self.engine.home().keys().join("approval.pub");
+            if is_first_key
+                || running.held.get(path) == Some(&change.after)
                 || (before.conflicted.contains(path) && !crate::standing::is_protected(path))
             {
                 continue;
@@ -251,76 +248,6 @@ impl Project<'_> {
         })
     }
 
-    fn stash(&self) -> Option<String> {
-        self.git().commit("refs/stash").ok()
-    }
-
-    /// The changes that a switch, stash, pull, merge or rebase accounts for.
-    fn moved_by_git(
-        &self,
-        moves: &Moves,
-        before: &Snapshot,
-        after: &Snapshot,
-        paths: &BTreeSet<String>,
-    ) -> Result<BTreeSet<String>> {
-        let mut moved = paths.clone();
-        if let Some((tips, old_stash)) = &moves.known {
-            let known: String =
-                tips.iter().map(|tip| format!("^{tip}\n")).chain(["HEAD\n".into()]).collect();
-            let words = [
-                "log",
-                "--stdin",
-                "--cc",
-                "--name-only",
-                "--no-renames",
-                "--relative",
-                "--format=",
-                "-z",
-                "--not",
-                "--remotes",
-            ];
-            let committed = crate::git::names_in(&self.git().feed(&words, known.as_bytes())?);
-            let stashes = Some([old_stash.clone(), self.stash()])
-                .filter(|[old, new]| old != new)
-                .into_iter()
-                .flatten()
-                .flatten();
-            let in_stash = |stash: String| {
-                self.git().names(&[
-                    "diff",
-                    "--name-only",
-                    "--relative",
-                    "-z",
-                    &format!("{stash}^"),
-                    &stash,
-                ])
-            };
-            let stashed: BTreeSet<_> = stashes.flat_map(in_stash).flatten().collect();
-            let follows_a_commit = |path: &String| {
-                before.is_clean(path) && after.is_clean(path) && !committed.contains(path)
-            };
-            moved.retain(|path| {
-                follows_a_commit(path) || after.conflicted.contains(path) || stashed.contains(path)
-            });
-        }
-        let wiring =
-            moved.iter().filter(|path| HOOK_SETTINGS.contains(&path.as_str())).cloned().collect();
-        let is_on = |text: Option<String>| {
-            text.is_some_and(|text| {
-                text.contains(crate::setup::HOOK_MARK) && !text.contains("disableAllHooks")
-            })
-        };
-        for (path, old) in self.versions(before, wiring)? {
-            let now = store::read_source(&self.root.join(&path));
-            if now.as_ref().is_some_and(|text| text.contains("disableAllHooks"))
-                || (is_on(self.source(old.as_ref())) && !is_on(now))
-            {
-                moved.remove(&path);
-            }
-        }
-        Ok(moved)
-    }
-
     /// Starts or widens the hold, and gives what to tell the agent.
     fn hold(
         &self,
@@ -335,7 +262,8 @@ impl Project<'_> {
             decisions.hold.get(&change.path).is_none_or(|held| held.after != change.after)
         };
         decisions.hold_is_repeated |=
-            !running.held.is_empty() && !decisions.hold.is_empty() && strays.iter().any(is_news);
+            running.held.keys().any(|path| decisions.hold.contains_key(path))
+                && strays.iter().any(is_news);
         let names = list(strays.iter().map(|change| &change.path));
         for Change { path, before, after } in strays {
             let is_agents = mentions(text, &path);

@@ -47,7 +47,9 @@ impl From<phaselock_core::Error> for Failure {
         use phaselock_core::Error;
         let status = match error {
             Error::Refused(_) => PhaselockStatus::Refused,
-            Error::Io { .. } | Error::Git(_) | Error::Writ(writ::Error::Io { .. }) => PhaselockStatus::Io,
+            Error::Io { .. } | Error::Git(_) | Error::Writ(writ::Error::Io { .. }) => {
+                PhaselockStatus::Io
+            }
             _ => PhaselockStatus::Invalid,
         };
         Self(status, error.to_string())
@@ -59,14 +61,22 @@ pub fn c_string(text: &str) -> CString {
 }
 
 pub fn guard(call: impl FnOnce() -> Result<(), Failure>) -> PhaselockStatus {
-    let crashed = |_| Err(Failure(PhaselockStatus::Panic, "Phaselock crashed; this is a bug".into()));
-    let Err(Failure(status, message)) = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(crashed) else { return PhaselockStatus::Ok };
+    let crashed =
+        |_| Err(Failure(PhaselockStatus::Panic, "Phaselock crashed; this is a bug".into()));
+    let Err(Failure(status, message)) =
+        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(crashed)
+    else {
+        return PhaselockStatus::Ok;
+    };
     LAST_ERROR.set(c_string(&message));
     status
 }
 
 /// Writes `out` only on success, and does nothing if it is null.
-pub unsafe fn answer<T>(out: *mut *mut T, call: impl FnOnce() -> Result<*mut T, Failure>) -> PhaselockStatus {
+pub unsafe fn answer<T>(
+    out: *mut *mut T,
+    call: impl FnOnce() -> Result<*mut T, Failure>,
+) -> PhaselockStatus {
     guard(|| {
         if out.is_null() {
             return Err(invalid("`out` is null"));
@@ -88,18 +98,26 @@ pub unsafe fn text<'a>(string: *const c_char, name: &str) -> Result<&'a str, Fai
         return Err(invalid(format!("`{name}` is null")));
     }
     // SAFETY: the caller gives a string that ends with a zero byte.
-    unsafe { CStr::from_ptr(string) }.to_str().map_err(|_| invalid(format!("`{name}` is not UTF-8")))
+    unsafe { CStr::from_ptr(string) }
+        .to_str()
+        .map_err(|_| invalid(format!("`{name}` is not UTF-8")))
 }
 
 pub unsafe fn parse<T: DeserializeOwned>(string: *const c_char, name: &str) -> Result<T, Failure> {
     // SAFETY: passed on from the caller.
-    serde_json::from_str(unsafe { text(string, name) }?).map_err(|error| invalid(format!("`{name}`: {error}")))
+    serde_json::from_str(unsafe { text(string, name) }?)
+        .map_err(|error| invalid(format!("`{name}`: {error}")))
 }
 
 pub unsafe fn items<'a, T>(start: *const T, count: usize, name: &str) -> Result<&'a [T], Failure> {
     match count {
         0 => Ok(&[]),
-        _ if start.is_null() || !start.is_aligned() || count > isize::MAX as usize / size_of::<T>() => Err(invalid(format!("`{name}` is null, misaligned or too long"))),
+        _ if start.is_null()
+            || !start.is_aligned()
+            || count > isize::MAX as usize / size_of::<T>() =>
+        {
+            Err(invalid(format!("`{name}` is null, misaligned or too long")))
+        }
         // SAFETY: the caller gives `count` readable items.
         _ => Ok(unsafe { std::slice::from_raw_parts(start, count) }),
     }

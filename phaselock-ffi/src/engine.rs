@@ -8,7 +8,9 @@ use std::{
 use phaselock_core::{Engine, Environment};
 use serde::Deserialize;
 
-use crate::boundary::{PhaselockStatus, answer, borrow, boxed, c_string, free, items, json, parse, text};
+use crate::boundary::{
+    PhaselockStatus, answer, borrow, boxed, c_string, free, items, json, parse, text,
+};
 
 /// Phaselock for one working folder.
 pub struct PhaselockEngine(Engine);
@@ -44,12 +46,19 @@ pub(crate) fn environment() -> Environment {
 /// as the command finds it by default, and the command that rebuilds the rule index, by default
 /// `phaselock` on PATH.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_engine_new(folder: *const c_char, options: *const c_char, out: *mut *mut PhaselockEngine) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_engine_new(
+    folder: *const c_char,
+    options: *const c_char,
+    out: *mut *mut PhaselockEngine,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (options, mut environment) = (parse::<Options>(options, "options")?, environment());
-            environment.home = options.home.and_then(|home| std::path::absolute(home).ok()).unwrap_or(environment.home);
+            environment.home = options
+                .home
+                .and_then(|home| std::path::absolute(home).ok())
+                .unwrap_or(environment.home);
             environment.program = options.program.unwrap_or(environment.program);
             Ok(boxed(PhaselockEngine(Engine::new(text(folder, "folder")?, environment))))
         })
@@ -66,13 +75,28 @@ pub unsafe extern "C" fn phaselock_engine_free(engine: *mut PhaselockEngine) {
 /// Answers a payload from a host such as "claude". `event` is "" unless the payload does not name
 /// its event. A malformed payload is answered too, with a denial.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_engine_hook(engine: *const PhaselockEngine, host: *const c_char, event: *const c_char, payload: *const u8, length: usize, out: *mut *mut PhaselockReply) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_engine_hook(
+    engine: *const PhaselockEngine,
+    host: *const c_char,
+    event: *const c_char,
+    payload: *const u8,
+    length: usize,
+    out: *mut *mut PhaselockReply,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
             let event = Some(text(event, "event")?).filter(|event| !event.is_empty());
-            let reply = borrow(engine)?.0.hook(text(host, "host")?.parse()?, event, items(payload, length, "payload")?);
-            Ok(boxed(PhaselockReply { stdout: c_string(&reply.stdout), stderr: c_string(&reply.stderr), exit_code: reply.exit_code }))
+            let reply = borrow(engine)?.0.hook(
+                text(host, "host")?.parse()?,
+                event,
+                items(payload, length, "payload")?,
+            );
+            Ok(boxed(PhaselockReply {
+                stdout: c_string(&reply.stdout),
+                stderr: c_string(&reply.stderr),
+                exit_code: reply.exit_code,
+            }))
         })
     }
 }
@@ -107,14 +131,21 @@ pub unsafe extern "C" fn phaselock_reply_free(reply: *mut PhaselockReply) {
 
 /// Writes what `phaselock status --json` prints.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_engine_status(engine: *const PhaselockEngine, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_engine_status(
+    engine: *const PhaselockEngine,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe { answer(out, || json(&borrow(engine)?.0.status()?)) }
 }
 
 /// Writes what `phaselock lint --format json` prints. `request` is {"paths"?: [...], "base"?}.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_engine_lint(engine: *const PhaselockEngine, request: *const c_char, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_engine_lint(
+    engine: *const PhaselockEngine,
+    request: *const c_char,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
@@ -126,7 +157,10 @@ pub unsafe extern "C" fn phaselock_engine_lint(engine: *const PhaselockEngine, r
 
 /// Brings the project's rule index up to date, and writes {"rules": count, "problems": [...]}.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_engine_index_rules(engine: *const PhaselockEngine, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_engine_index_rules(
+    engine: *const PhaselockEngine,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {

@@ -10,10 +10,10 @@ mod writ;
 
 use std::ffi::{CString, c_char};
 
+pub use self::writ::*;
 pub use boundary::PhaselockStatus;
 pub use engine::*;
 pub use plan::*;
-pub use self::writ::*;
 
 /// The library's version, such as "0.1.0". Do not free it.
 #[unsafe(no_mangle)]

@@ -10,7 +10,9 @@ use phaselock_slice::{Plan, Schedule, Surroundings};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::boundary::{Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, json, parse, text};
+use crate::boundary::{
+    Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, json, parse, text,
+};
 
 /// The progress of one plan.
 pub struct PhaselockSchedule(Mutex<Schedule>);
@@ -26,26 +28,39 @@ struct Options {
 /// Checks a plan's text, and writes {"problems": [{"line", "message"}]}. `options` is
 /// {"files"?: [the project's files], "max_files"?}.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_plan_check(plan: *const c_char, options: *const c_char, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_plan_check(
+    plan: *const c_char,
+    options: *const c_char,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let (mut options, mut project) = (parse::<Options>(options, "options")?, Surroundings::default());
+            let (mut options, mut project) =
+                (parse::<Options>(options, "options")?, Surroundings::default());
             options.files.sort();
-            (project.files, project.most_files) = (options.files, options.max_files.unwrap_or(project.most_files));
+            (project.files, project.most_files) =
+                (options.files, options.max_files.unwrap_or(project.most_files));
             project.is_protected = |path| classify(path) == Class::Protected;
-            json(&json!({"problems": Plan::parse(text(plan, "plan")?).map_or_else(|problem| vec![problem], |plan| plan.check(&project))}))
+            json(
+                &json!({"problems": Plan::parse(text(plan, "plan")?).map_or_else(|problem| vec![problem], |plan| plan.check(&project))}),
+            )
         })
     }
 }
 
 /// Orders a plan's slices, and opens the first.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_schedule_new(plan: *const c_char, out: *mut *mut PhaselockSchedule) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_schedule_new(
+    plan: *const c_char,
+    out: *mut *mut PhaselockSchedule,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let schedule = Plan::parse(text(plan, "plan")?).and_then(|plan| Schedule::new(&plan)).map_err(invalid)?;
+            let schedule = Plan::parse(text(plan, "plan")?)
+                .and_then(|plan| Schedule::new(&plan))
+                .map_err(invalid)?;
             Ok(boxed(PhaselockSchedule(Mutex::new(schedule))))
         })
     }
@@ -60,7 +75,10 @@ pub unsafe extern "C" fn phaselock_schedule_free(schedule: *mut PhaselockSchedul
 
 /// Takes the step "submit", "approve" or "reject". A step out of turn is refused.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_schedule_step(schedule: *const PhaselockSchedule, step: *const c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_schedule_step(
+    schedule: *const PhaselockSchedule,
+    step: *const c_char,
+) -> PhaselockStatus {
     guard(|| {
         // SAFETY: the header's contract for pointers.
         let (schedule, step) = unsafe { (borrow(schedule)?, text(step, "step")?) };
@@ -77,7 +95,10 @@ pub unsafe extern "C" fn phaselock_schedule_step(schedule: *const PhaselockSched
 
 /// Writes {"slices": [{"id", "after", "files", "verify", "progress"}]}, in order.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_schedule_slices(schedule: *const PhaselockSchedule, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_schedule_slices(
+    schedule: *const PhaselockSchedule,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {

@@ -9,7 +9,9 @@ use writ::{
     eval::{self, Metric, Qrels, Run},
 };
 
-use crate::boundary::{Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, items, json, parse, text};
+use crate::boundary::{
+    Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, items, json, parse, text,
+};
 
 /// A searchable rule book, with the model that embeds its queries.
 pub struct PhaselockIndex {
@@ -63,7 +65,9 @@ impl Options {
         match self.model {
             None => Ok(installed()),
             Some(Model::IsWanted(false)) => Ok(None),
-            Some(Model::IsWanted(true)) => installed().map(Some).ok_or_else(|| invalid("the model is not installed; run `phaselock init`")),
+            Some(Model::IsWanted(true)) => installed()
+                .map(Some)
+                .ok_or_else(|| invalid("the model is not installed; run `phaselock init`")),
             Some(Model::File(file)) => Ok(Some(Encoder::open(&file)?)),
         }
     }
@@ -74,17 +78,28 @@ impl Options {
 /// false for none, or a packed model's path. With `count` above zero, `vectors` holds one row for
 /// each rule, from any model, and none is used here.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_index_build(rules: *const c_char, options: *const c_char, vectors: *const f32, count: usize, out: *mut *mut PhaselockIndex) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_index_build(
+    rules: *const c_char,
+    options: *const c_char,
+    vectors: *const f32,
+    count: usize,
+    out: *mut *mut PhaselockIndex,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let (rules, vectors) = (parse::<Vec<Rule>>(rules, "rules")?, items(vectors, count, "vectors")?);
+            let (rules, vectors) =
+                (parse::<Vec<Rule>>(rules, "rules")?, items(vectors, count, "vectors")?);
             if let Some(n) = rules.iter().position(|rule| rule.id.is_empty()) {
                 return Err(invalid(format!("rule {n} has no `id`")));
             }
-            let (encoder, dimensions) = (parse::<Options>(options, "options")?.encoder()?.filter(|_| count == 0), count / rules.len().max(1));
+            let (encoder, dimensions) = (
+                parse::<Options>(options, "options")?.encoder()?.filter(|_| count == 0),
+                count / rules.len().max(1),
+            );
             let builder = IndexBuilder::new(rules).encoder(encoder.as_ref());
-            let index = if count == 0 { builder } else { builder.vectors(vectors, dimensions) }.build()?;
+            let index =
+                if count == 0 { builder } else { builder.vectors(vectors, dimensions) }.build()?;
             Ok(boxed(PhaselockIndex { index, encoder }))
         })
     }
@@ -92,7 +107,11 @@ pub unsafe extern "C" fn phaselock_index_build(rules: *const c_char, options: *c
 
 /// Opens a saved index. `options` is as for `phaselock_index_build`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_index_open(path: *const c_char, options: *const c_char, out: *mut *mut PhaselockIndex) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_index_open(
+    path: *const c_char,
+    options: *const c_char,
+    out: *mut *mut PhaselockIndex,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
@@ -111,7 +130,10 @@ pub unsafe extern "C" fn phaselock_index_free(index: *mut PhaselockIndex) {
 
 /// Writes an index to a file, replacing any earlier one in one step.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_index_save(index: *const PhaselockIndex, path: *const c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_index_save(
+    index: *const PhaselockIndex,
+    path: *const c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     guard(|| unsafe { Ok(borrow(index)?.index.save(text(path, "path")?.as_ref())?) })
 }
@@ -127,17 +149,29 @@ pub unsafe extern "C" fn phaselock_index_length(index: *const PhaselockIndex) ->
 /// `count` above zero, `vectors` holds one row for each text. Writes
 /// {"results": [{"hits": [{"id", "title", "score"}], "evidence"}]}.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_index_search(index: *const PhaselockIndex, request: *const c_char, vectors: *const f32, count: usize, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_index_search(
+    index: *const PhaselockIndex,
+    request: *const c_char,
+    vectors: *const f32,
+    count: usize,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let (PhaselockIndex { index, encoder }, request) = (borrow(index)?, parse::<Search>(request, "request")?);
+            let (PhaselockIndex { index, encoder }, request) =
+                (borrow(index)?, parse::<Search>(request, "request")?);
             if !count.is_multiple_of(request.texts.len()) {
                 return Err(invalid("give one vector for each text"));
             }
-            let mut rows = items(vectors, count, "vectors")?.chunks((count / request.texts.len().max(1)).max(1));
+            let mut rows = items(vectors, count, "vectors")?
+                .chunks((count / request.texts.len().max(1)).max(1));
             let search = |text: &String| {
-                let mut query = if count == 0 { index.query(text, encoder.as_ref())? } else { Query::new(text) };
+                let mut query = if count == 0 {
+                    index.query(text, encoder.as_ref())?
+                } else {
+                    Query::new(text)
+                };
                 query.vector = rows.next().map(<[f32]>::to_vec).or(query.vector);
                 (query.languages, query.paths) = (request.languages.clone(), request.paths.clone());
                 query.limit = request.k.unwrap_or(query.limit);
@@ -151,14 +185,19 @@ pub unsafe extern "C" fn phaselock_index_search(index: *const PhaselockIndex, re
 /// Writes what `phaselock eval score --json` prints. `request` is {"qrels", "run", "metrics"?,
 /// "seed"?}, where the first two are the text of TREC files.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_evaluate(request: *const c_char, out: *mut *mut c_char) -> PhaselockStatus {
+pub unsafe extern "C" fn phaselock_evaluate(
+    request: *const c_char,
+    out: *mut *mut c_char,
+) -> PhaselockStatus {
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
             let request: Evaluation = parse(request, "request")?;
-            let metrics = request.metrics.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>()?;
+            let metrics =
+                request.metrics.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>()?;
             let metrics = if metrics.is_empty() { Metric::usual() } else { metrics };
-            let qrels = Qrels::parse(&request.qrels).map_err(|error| invalid(format!("qrels: {error}")))?;
+            let qrels =
+                Qrels::parse(&request.qrels).map_err(|error| invalid(format!("qrels: {error}")))?;
             let run = Run::parse(&request.run).map_err(|error| invalid(format!("run: {error}")))?;
             json(&eval::score(&qrels, &run, &metrics, request.seed))
         })

@@ -9,7 +9,12 @@ fn the_header_has_not_drifted() {
     let mut config = cbindgen::Config::from_file(folder.join("cbindgen.toml")).unwrap();
     config.cpp_compat = true;
     let mut generated = Vec::new();
-    cbindgen::Builder::new().with_config(config).with_src(folder.join("src/lib.rs")).generate().unwrap().write(&mut generated);
+    cbindgen::Builder::new()
+        .with_config(config)
+        .with_src(folder.join("src/lib.rs"))
+        .generate()
+        .unwrap()
+        .write(&mut generated);
     let header = folder.join("include/phaselock.h");
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
         fs::write(&header, &generated).unwrap();
@@ -19,5 +24,9 @@ fn the_header_has_not_drifted() {
 
 #[test]
 fn the_pkg_config_file_has_the_crates_version() {
-    assert!(include_str!("../phaselock.pc").contains(concat!("\nVersion: ", env!("CARGO_PKG_VERSION"), "\n")));
+    assert!(include_str!("../phaselock.pc").contains(concat!(
+        "\nVersion: ",
+        env!("CARGO_PKG_VERSION"),
+        "\n"
+    )));
 }

@@ -70,8 +70,8 @@ pub enum Route {
     Tool,
     /// A write that shows in a shell command.
     Shell,
-    /// A removal that shows in a shell command.
-    ShellRemoval,
+    /// A removal, by a file tool or in a shell command.
+    Removal,
     /// A program wrote it, as a comparison of the work tree found.
     Program,
 }
@@ -192,7 +192,7 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
         (_, Phase::Broken(fault)) => Err(broken(&format!("Writing {path}"), fault)),
         _ if facts.paused => Ok(()),
         (Class::ToolManaged, _) if target.ignored => match target.route {
-            Route::ShellRemoval | Route::Program => Ok(()),
+            Route::Removal | Route::Program => Ok(()),
             _ => deny(
                 "tool-managed",
                 format!("{path} belongs to the tool that generates it."),

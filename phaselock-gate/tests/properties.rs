@@ -5,44 +5,83 @@
 use std::{collections::BTreeMap, fs, path::Path, process::Command};
 
 use phaselock_gate::{
-    Action, Class, Cover, Facts, HOOK_SETTINGS, Hold, Key, Phase, Route, Signers, Statement, Target, classify, decide,
+    Action, Class, Cover, Facts, HOOK_SETTINGS, Hold, Key, Phase, Route, Signers, Statement,
+    Target, classify, decide,
     path::{portable, resolve},
     shell::Shell,
 };
 use proptest::{collection::vec, prelude::*, sample::select, test_runner::RngSeed};
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn protected() -> impl Strategy<Value = &'static str> {
-    let own = [".phaselock/config.toml", ".phaselock/gates/a/plan.approved", ".phaselock/local/state", ".phaselock/rules/a.md", ".git/config", ".git/hooks/pre-commit"];
+    let own = [
+        ".phaselock/config.toml",
+        ".phaselock/gates/a/plan.approved",
+        ".phaselock/local/state",
+        ".phaselock/rules/a.md",
+        ".git/config",
+        ".git/hooks/pre-commit",
+    ];
     select([&own[..], &HOOK_SETTINGS].concat())
 }
 
 /// The same file, as an agent might spell it.
 fn respelled(path: impl Strategy<Value = &'static str>) -> impl Strategy<Value = String> {
-    (path, select(vec!["", "./", "src/../", ".phaselock/plans/../../", "/shop/"]), select(vec!["/", "//", "\\", "/./"]), any::<u64>()).prop_map(|(path, start, slash, case)| {
-        let cased: String = path.chars().zip(0..).map(|(c, n)| if case >> (n % 64) & 1 == 1 { c.to_ascii_uppercase() } else { c }).collect();
-        start.to_owned() + &cased.replace('/', slash)
-    })
+    (
+        path,
+        select(vec!["", "./", "src/../", ".phaselock/plans/../../", "/shop/"]),
+        select(vec!["/", "//", "\\", "/./"]),
+        any::<u64>(),
+    )
+        .prop_map(|(path, start, slash, case)| {
+            let cased: String = path
+                .chars()
+                .zip(0..)
+                .map(|(c, n)| if case >> (n % 64) & 1 == 1 { c.to_ascii_uppercase() } else { c })
+                .collect();
+            start.to_owned() + &cased.replace('/', slash)
+        })
 }
 
 fn in_project(spelled: &str) -> String {
-    resolve(&Path::new("/shop").join(portable(spelled)), true).strip_prefix("/shop").unwrap().to_str().unwrap().to_owned()
+    resolve(&Path::new("/shop").join(portable(spelled)), true)
+        .strip_prefix("/shop")
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn any_facts() -> impl Strategy<Value = Facts> {
-    let phases = vec![Phase::Locked, Phase::Waiting("a".into()), Phase::Open("a".into()), Phase::InReview("a".into()), Phase::Broken("a".into())];
-    (select(phases), select(vec![Hold::None, Hold::Publishing, Hold::Opaque, Hold::Everything]), any::<bool>()).prop_map(|(phase, hold, paused)| {
-        let mut facts = Facts::default();
-        (facts.phase, facts.hold, facts.paused) = (phase, hold, paused);
-        facts
-    })
+    let phases = vec![
+        Phase::Locked,
+        Phase::Waiting("a".into()),
+        Phase::Open("a".into()),
+        Phase::InReview("a".into()),
+        Phase::Broken("a".into()),
+    ];
+    (
+        select(phases),
+        select(vec![Hold::None, Hold::Publishing, Hold::Opaque, Hold::Everything]),
+        any::<bool>(),
+    )
+        .prop_map(|(phase, hold, paused)| {
+            let mut facts = Facts::default();
+            (facts.phase, facts.hold, facts.paused) = (phase, hold, paused);
+            facts
+        })
 }
 
 fn route() -> impl Strategy<Value = Route> {
-    select(vec![Route::Tool, Route::Shell, Route::ShellRemoval, Route::Program])
+    select(vec![Route::Tool, Route::Shell, Route::Removal, Route::Program])
 }
 
 fn cover() -> impl Strategy<Value = Cover> {
@@ -52,21 +91,47 @@ fn cover() -> impl Strategy<Value = Cover> {
 /// Commands that read or write `a`, `b` and `sub/c`, joined and wrapped at random.
 fn command() -> impl Strategy<Value = String> {
     let forms = vec![
-        "cat F", "grep -c x F >&2", "echo '> F'", "wc -l < F", "ls 2>/dev/null", "sed s/x/y/ F", "echo y > F", "echo y >> F", "echo y | tee F", "sed -i s/x/y/ F",
-        "cp a F", "mv b F", "rm -f F", ": > F", "cd sub", "v=F; echo y > $v", "sort -o F a", "echo F | xargs rm -f", "echo $(echo y > F)", "truncate -s 0 F",
+        "cat F",
+        "grep -c x F >&2",
+        "echo '> F'",
+        "wc -l < F",
+        "ls 2>/dev/null",
+        "sed s/x/y/ F",
+        "echo y > F",
+        "echo y >> F",
+        "echo y | tee F",
+        "sed -i s/x/y/ F",
+        "cp a F",
+        "mv b F",
+        "rm -f F",
+        ": > F",
+        "cd sub",
+        "v=F; echo y > $v",
+        "sort -o F a",
+        "echo F | xargs rm -f",
+        "echo $(echo y > F)",
+        "truncate -s 0 F",
     ];
-    let simple = (select(forms), select(vec!["a", "b", "sub/c", "\"a\"", "./sub/../b", "new"])).prop_map(|(form, file)| form.replace('F', file));
+    let simple = (select(forms), select(vec!["a", "b", "sub/c", "\"a\"", "./sub/../b", "new"]))
+        .prop_map(|(form, file)| form.replace('F', file));
     simple.prop_recursive(3, 6, 2, |inner| {
         prop_oneof![
-            (inner.clone(), select(vec!["; ", " && ", " || ", "\n"]), inner.clone()).prop_map(|(a, joint, b)| format!("{a}{joint}{b}")),
-            (inner.clone(), select(vec!["( X )", "{ X; }", "if true; then X; fi", "for i in 1 2; do X; done"])).prop_map(|(inner, form)| form.replace('X', &inner)),
+            (inner.clone(), select(vec!["; ", " && ", " || ", "\n"]), inner.clone())
+                .prop_map(|(a, joint, b)| format!("{a}{joint}{b}")),
+            (
+                inner.clone(),
+                select(vec!["( X )", "{ X; }", "if true; then X; fi", "for i in 1 2; do X; done"])
+            )
+                .prop_map(|(inner, form)| form.replace('X', &inner)),
             inner.prop_map(|inner| format!("env A=1 sh -c '{}'", inner.replace('\'', r"'\''"))),
         ]
     })
 }
 
 fn contents(root: &Path) -> BTreeMap<&'static str, Option<Vec<u8>>> {
-    ["a", "b", "new", "sub/a", "sub/b", "sub/c", "sub/new"].map(|name| (name, fs::read(root.join(name)).ok())).into()
+    ["a", "b", "new", "sub/a", "sub/b", "sub/c", "sub/new"]
+        .map(|name| (name, fs::read(root.join(name)).ok()))
+        .into()
 }
 
 /// What an agent can do to a gate file, short of holding the person's key.
@@ -82,11 +147,20 @@ enum Move {
 
 fn agent_move() -> impl Strategy<Value = Move> {
     prop_oneof![
-        (respelled(select(vec!["src/cart.py", ".phaselock/gates/cart/plan.approved", ".phaselock/signers"])), route()).prop_map(|(path, route)| Move::Write(path, route)),
+        (
+            respelled(select(vec![
+                "src/cart.py",
+                ".phaselock/gates/cart/plan.approved",
+                ".phaselock/signers"
+            ])),
+            route()
+        )
+            .prop_map(|(path, route)| Move::Write(path, route)),
         Just(Move::Empty),
         (0..600usize, proptest::char::range('!', '~')).prop_map(|(at, c)| Move::Edit(at, c)),
         Just(Move::SignWithOwnKey),
-        select(vec![("other", "cart", "v0"), ("shop", "other", "v0"), ("shop", "cart", "w0")]).prop_map(|(project, plan, digest)| Move::CopyFrom(project, plan, digest)),
+        select(vec![("other", "cart", "v0"), ("shop", "other", "v0"), ("shop", "cart", "w0")])
+            .prop_map(|(project, plan, digest)| Move::CopyFrom(project, plan, digest)),
         Just(Move::ChangePlan),
     ]
 }

@@ -36,6 +36,8 @@ pub(crate) struct Adapter {
     pub input: Input,
     /// Files that the tool creates in the project, and that the runner removes again.
     pub leftovers: &'static [&'static str],
+    /// Its output names every file that it checked.
+    pub lists_files: bool,
     pub arguments: fn(&Call) -> Vec<String>,
     pub read: fn(&Output) -> Option<Reading>,
     /// Beginnings of the codes that are normal until a slice ends.
@@ -54,6 +56,7 @@ impl Adapter {
         bins: &[],
         input: Input::FilesOrStdin,
         leftovers: &[],
+        lists_files: false,
         arguments: |call| call.files.to_vec(),
         read: |_| None,
         unused: &[],

@@ -9,7 +9,11 @@ use crate::{
 
 pub(crate) fn validate(settings: &Settings) -> Result<(), String> {
     if settings.command.is_empty() || settings.files.is_empty() {
-        return Err("it is not built in, so it needs `command` and `files`".into());
+        let known: Vec<_> = crate::adapters::ALL.iter().map(|adapter| adapter.name).collect();
+        return Err(format!(
+            "it is not built in ({}), so it needs `command` and `files`",
+            known.join(", ")
+        ));
     }
     match (settings.format.as_deref(), &settings.pattern) {
         (Some("sarif"), None) => Ok(()),

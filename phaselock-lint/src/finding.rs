@@ -66,6 +66,15 @@ impl Finding {
         Self { severity, path, line: 1, column: 1, tool, rule, message, due, anchor }
     }
 
+    /// Whether the file did not parse, which keeps the tool from finding anything else.
+    pub fn is_syntax_error(&self) -> bool {
+        self.rule.to_lowercase().ends_with("syntax")
+            || self.rule == "phpstan.parse"
+            || (self.rule.starts_with("TS1")
+                && self.rule.len() == 6
+                && self.message.ends_with("expected."))
+    }
+
     /// The same finding at a line and column.
     #[must_use]
     pub fn at(self, line: u32, column: u32) -> Self {

@@ -208,6 +208,11 @@ impl Job<'_> {
             Err(fault) => self.ended(Outcome::Failed, fault),
             Ok(None) => self.ended(Outcome::Failed, gist(&output)),
             Ok(Some(Reading::Skipped)) => self.ended(Outcome::Skipped, String::new()),
+            Ok(Some(Reading::Findings(found)))
+                if found.is_empty() && self.left_out(files, &output) =>
+            {
+                self.ended(Outcome::Skipped, String::new())
+            }
             Ok(Some(Reading::Findings(found))) => {
                 let mut findings: Vec<_> =
                     found.into_iter().map(|f| self.complete(f, root, &folder, files)).collect();
@@ -217,6 +222,15 @@ impl Job<'_> {
                 Run { findings, ..self.ended(outcome, String::new()) }
             }
         }
+    }
+
+    fn left_out(&self, files: &[String], output: &Output) -> bool {
+        let is_listed =
+            |file: &String| output.stdout.lines().any(|line| line.ends_with(&format!("/{file}")));
+        self.adapter.is_some_and(|adapter| adapter.lists_files)
+            && self.mappings().next().is_none()
+            && !files.is_empty()
+            && !files.iter().any(is_listed)
     }
 
     fn words(&self, root: &Path, folder: &Path, files: &[String], stdin: bool) -> Vec<String> {

@@ -51,7 +51,10 @@ pub fn loosened(path: &str, before: &str, after: &str) -> Option<Finding> {
         same.map(|n| old.remove(n)).is_none()
     });
     let exempts = |setting: &Setting| {
-        EXEMPTING.iter().any(|word| setting.key.contains(word) || name.contains(word))
+        setting.key.split(' ').any(|key| key.starts_with("allow_"))
+            || EXEMPTING.iter().any(|word| {
+                setting.key.contains(word) || (name.contains(word) && setting.value != "false")
+            })
     };
     let is_off = |setting: &Setting| {
         matches!(&*setting.value, "off" | "false" | "0" | "allow" | "warn" | "none")
@@ -65,6 +68,11 @@ pub fn loosened(path: &str, before: &str, after: &str) -> Option<Finding> {
             now < was
         }
         Some((now, was)) => now > was,
+        None if setting.value == "warn"
+            && old.iter().any(|old| old.key == setting.key && is_off(old)) =>
+        {
+            false
+        }
         None => exempts(setting) != is_off(setting),
     });
     let removed = old.iter().find(|setting| {

@@ -11,7 +11,12 @@ use writ::{Briefing, Error, Index, IndexBuilder, Query, Rule, eval::DataSet};
 const DIMENSIONS: usize = 96;
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn words(rng: &mut Rng, count: usize) -> String {
@@ -25,8 +30,12 @@ fn vector(rng: &mut Rng) -> Vec<f32> {
 fn book(rng: &mut Rng, count: usize) -> (Vec<Rule>, Vec<f32>) {
     let rule = |n| {
         let mut rule = Rule::new(format!("R-{n:04}"), words(rng, 3), words(rng, 12));
-        rule.languages = Vec::from_iter(rng.choice([None, Some("php"), Some("rust")]).flatten().map(str::to_owned));
-        rule.paths = Vec::from_iter(rng.choice([None, None, Some("*.xml"), Some("app/**")]).flatten().map(str::to_owned));
+        rule.languages = Vec::from_iter(
+            rng.choice([None, Some("php"), Some("rust")]).flatten().map(str::to_owned),
+        );
+        rule.paths = Vec::from_iter(
+            rng.choice([None, None, Some("*.xml"), Some("app/**")]).flatten().map(str::to_owned),
+        );
         rule.always = n == 1;
         rule
     };
@@ -61,7 +70,10 @@ fn the_shortlist_keeps_nearly_all_of_the_exhaustive_top_five() {
 
 #[test]
 fn a_newer_index_is_refused_and_not_overwritten() {
-    let (file, index) = (tempfile::NamedTempFile::new().unwrap(), IndexBuilder::new(DataSet::sample().unwrap().rules).build().unwrap());
+    let (file, index) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        IndexBuilder::new(DataSet::sample().unwrap().rules).build().unwrap(),
+    );
     index.save(file.path()).unwrap();
     let mut bytes = std::fs::read(&file).unwrap();
     bytes[8] += 1;

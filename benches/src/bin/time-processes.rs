@@ -32,7 +32,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut timings = BTreeMap::<_, Timing>::new();
     for job in jobs {
         let mut command = Command::new(&job.words[0]);
-        command.args(&job.words[1..]).current_dir(&job.cwd).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command
+            .args(&job.words[1..])
+            .current_dir(&job.cwd)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
         let start = Instant::now();
         let mut child = command.spawn()?;
         // A program that reads nothing may be gone already.

@@ -7,7 +7,8 @@ use std::{error::Error, hint::black_box, path::PathBuf, time::Instant};
 use writ::{Encoder, Index};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [index, model] = [1, 2].map(|n| std::env::args_os().nth(n).map(PathBuf::from).unwrap_or_default());
+    let [index, model] =
+        [1, 2].map(|n| std::env::args_os().nth(n).map(PathBuf::from).unwrap_or_default());
     let (index, encoder) = (Index::open(&index)?, Encoder::open(&model)?);
     let texts: Vec<String> = serde_json::from_reader(std::io::stdin().lock())?;
     index.search(&index.query("warming up", Some(&encoder))?)?;

@@ -96,6 +96,15 @@ fn approve(engine: &Engine, pending: &Pending) -> Result<String, Error> {
     engine.approve(pending)
 }
 
+fn reject(engine: &Engine, seen: &Pending, reason: &str) -> Result<String, Error> {
+    match engine.waiting()? {
+        Some(waiting) if waiting == *seen => engine.reject(reason),
+        _ => {
+            Err(Error::Refused("it changed while you were reading, so nothing was rejected".into()))
+        }
+    }
+}
+
 pub fn once(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Outcome {
     require_person(engine)?;
     wait_for_agent(engine)?;
@@ -128,6 +137,9 @@ pub fn watch(engine: &Engine) -> Outcome {
                 if put_off.as_ref() != Some(&pending)
                     && !matches!(engine.presence()?, Presence::Busy(_)) =>
             {
+                // What was typed before it appeared is no answer to it.
+                #[cfg(unix)]
+                rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)?;
                 say(format!("\x07\n{}\n", view::pending(&pending)));
                 let Some(outcome) = decide(engine, &pending)? else { return Ok(true) };
                 put_off = (!matches!(outcome, Ok(Some(_)))).then_some(pending);
@@ -159,7 +171,7 @@ fn decide(
             "" | "n" | "no" => {
                 let reason = ask("Reason for the agent (leave it empty to decide later):")?;
                 return Ok(reason.map(|reason| {
-                    (!reason.is_empty()).then(|| engine.reject(&reason)).transpose()
+                    (!reason.is_empty()).then(|| reject(engine, pending, &reason)).transpose()
                 }));
             }
             _ => say("Please answer y or n, and nothing else. After n you can give a reason."),

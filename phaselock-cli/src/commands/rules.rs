@@ -117,7 +117,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let imported = engine.import_rules(&paths)?;
             imported.problems.iter().for_each(view::warn);
             say(format!(
-                "Imported {} rules into .phaselock/rules/imported; {} were there already.",
+                "Imported {} rules into .phaselock/rules/imported; {} were there already.\nAn import removes nothing: after rewording a source, delete its old rules there. `phaselock rules check` finds near duplicates.",
                 imported.added, imported.skipped
             ));
             Ok(imported.problems.is_empty())

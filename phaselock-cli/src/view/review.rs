@@ -114,16 +114,15 @@ fn verdict_lines(verdicts: Vec<(bool, String)>) -> String {
 }
 
 fn evidence(evidence: &Evidence) -> String {
-    let mut text = verdict_lines(verdicts(evidence));
-    text.extend(evidence.findings.iter().map(|found| format!("\n  {}", finding(found))));
-    text.extend(
-        evidence
-            .test
-            .iter()
-            .filter(|test| !test.output.is_empty())
-            .map(|test| format!("\n{}", quoted(&test.output))),
-    );
-    text
+    let output = evidence.test.iter().filter(|test| !test.output.is_empty()).map(|test| {
+        format!("{}\n{}", one_line(&format!("$ {}", test.command)), quoted(&test.output))
+    });
+    lines(
+        output
+            .chain(evidence.findings.iter().map(finding))
+            .chain([verdict_lines(verdicts(evidence))]),
+        |part| part,
+    )
 }
 
 pub fn handed_in(outcome: &Evidence) -> String {

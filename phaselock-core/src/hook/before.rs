@@ -103,7 +103,10 @@ impl<'a> Hook<'a> {
     fn before_files(&self, edits: &[FileEdit], guarded: &mut Guarded<'a>) -> Passage {
         let files: Vec<_> = edits
             .iter()
-            .map(|file| (self.locate(&file.path, !matches!(file.edit, Edit::Remove)), Route::Tool))
+            .map(|file| match file.edit {
+                Edit::Remove => (self.locate(&file.path, false), Route::Removal),
+                _ => (self.locate(&file.path, true), Route::Tool),
+            })
             .collect();
         let owners = self.judge_writes(&files, guarded)?;
         for ((edit, (file, _)), owner) in edits.iter().zip(&files).zip(&owners) {

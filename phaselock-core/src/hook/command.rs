@@ -12,7 +12,7 @@ use super::{
     Hook, Tool,
     before::{Guarded, Passage},
 };
-use crate::{config::CONFIG, git::Git, project::Project, standing::is_protected, text::slashed};
+use crate::{config::CONFIG, git::Git, standing::is_protected, text::slashed};
 
 /// The commands that belong to a person or to the host.
 const RESERVED: &str = "approve,reject,revoke,allow,pause,resume,accept,waive,init,uninstall,signers,hook,plan close,rules import,eval judge";
@@ -59,9 +59,9 @@ impl<'a> Hook<'a> {
                         Effect::Edit => writes.push((write.path.clone(), Route::Shell)),
                         // Its files are listed too, so the folder counts only for what it is or holds.
                         Effect::RemoveFolder => writes.extend(
-                            self.protected_in(&write.path).map(|path| (path, Route::ShellRemoval)),
+                            self.protected_in(&write.path).map(|path| (path, Route::Removal)),
                         ),
-                        _ => writes.push((write.path.clone(), Route::ShellRemoval)),
+                        _ => writes.push((write.path.clone(), Route::Removal)),
                     }
                 }
                 places.push(cwd);
@@ -76,6 +76,17 @@ impl<'a> Hook<'a> {
         };
         places.extend(self.folders().chain(analysis.folders.iter().cloned()));
         if !analysis.only_reads() {
+            // A script reaches the projects below its folder: all, from the top of a monorepo.
+            if Git::at(&self.cwd).top().is_some() {
+                let is_at_top = self.engine.root_at(&self.cwd).is_none();
+                let is_reached = |root: &PathBuf| {
+                    root.strip_prefix(&self.cwd)
+                        .is_ok_and(|below| is_at_top || text.contains(&slashed(below)))
+                };
+                places.extend(
+                    self.engine.home().projects().filter(|root| is_reached(root) && root.exists()),
+                );
+            }
             // A script may be pointed at another work tree.
             let words = text.split(|c: char| c.is_whitespace() || "'\"=(),;".contains(c));
             places.extend(
@@ -108,9 +119,12 @@ impl<'a> Hook<'a> {
             Ok(command) => command,
             Err(_) if self.home_project().is_none() => return Ok(()),
             Err(limit) => {
-                return Err(
-                    Denial::new("limit", format!("{limit}."), "do it in smaller commands.").into()
-                );
+                return Err(Denial::new(
+                    "limit",
+                    format!("{limit}."),
+                    "do it in smaller commands.",
+                )
+                .into());
             }
         };
         if analysis.reads_secret {
@@ -146,36 +160,5 @@ impl<'a> Hook<'a> {
         }
         self.log_passed(&writes, &owners, guarded);
         Ok(())
-    }
-}
-
-impl Project<'_> {
-    /// Git must not take the config, and with it the hooks, out of the work tree.
-    fn keep_guard_on(&self, analysis: &Analysis) -> Result<(), Denial> {
-        let git = self.git();
-        let is_committed = || git.show("HEAD", CONFIG).is_some();
-        let is_older = |revision: &&String| {
-            git.commit(revision).is_ok_and(|commit| git.show(&commit, CONFIG).is_none())
-                && is_committed()
-        };
-        if let Some(revision) = analysis.switches_to.iter().find(is_older) {
-            let reason = format!(
-                "`{revision}` is older than Phaselock in this project, so switching to it would turn the guard off."
-            );
-            Err(Denial::new(
-                "guard-off",
-                reason,
-                "ask the person to merge the commit that adds .phaselock into it.",
-            ))
-        } else if analysis.stashes_untracked && self.fault.is_none() && !is_committed() {
-            let reason = "Phaselock's files are not committed yet, so stashing untracked files would turn the guard off.";
-            Err(Denial::new(
-                "guard-off",
-                reason,
-                "ask the person to commit .phaselock and the hook settings.",
-            ))
-        } else {
-            Ok(())
-        }
     }
 }

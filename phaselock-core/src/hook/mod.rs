@@ -101,7 +101,13 @@ impl Engine {
         let name = protocol.event_name(&payload, given);
         // An event with no name may be a write.
         let moment = name.as_ref().map_or(Some(Moment::Before), |name| protocol.moment(name));
-        let Some(moment) = moment else { return (protocol.reply)("", Verdict::None) };
+        // Hosts gain events, but one of our own that is unknown was mistyped.
+        let is_mistyped = moment.is_none() && host == Host::Generic;
+        let fault = fault.or(is_mistyped
+            .then(|| "its event is not start, compact, prompt, before, after, stop or end".into()));
+        let Some(moment) = moment.or(is_mistyped.then_some(Moment::Before)) else {
+            return (protocol.reply)("", Verdict::None);
+        };
         let name = name.unwrap_or_default();
         let malformed =
             |fault| format!("the payload from {} cannot be used: {fault}", protocol.name);
@@ -207,6 +213,11 @@ impl<'a> Hook<'a> {
             .filter(|cwd| is_foreign(cwd))
             .unwrap_or_default();
         let cwd = format!("{}/", cwd.trim_end_matches('/'));
+        // Git Bash writes `D:/a` as `/d/a`.
+        let drive = cwd.get(..1).filter(|_| cwd.len() > 1).unwrap_or("/");
+        let path = path
+            .strip_prefix(&format!("/{}/", drive.to_lowercase()))
+            .map_or(path.clone(), |rest| format!("{drive}:/{rest}"));
         let full = match path.split_at_checked(cwd.len()) {
             Some((start, rest)) if is_foreign(&path) && start.eq_ignore_ascii_case(&cwd) => {
                 self.cwd.join(rest)

@@ -38,7 +38,7 @@ impl Hook<'_> {
             if !errors.is_empty() && session.stop_blocks.1.len() < MOST_BLOCKS && session.stop_blocks.1.insert(set) {
                 let findings = findings_json(&errors, LONGEST_CONTEXT / 2);
                 parts.push(format!("Phaselock: the open slice has new errors. Fix them; if one is wrong, tell the person why, and stop.\n{findings}"));
-                project.log("block-stop", &format!("{} errors are left", errors.len()));
+                project.log("block-stop", &format!("errors left: {}", errors.len()));
             }
             Ok(if parts.is_empty() { Verdict::None } else { Verdict::BlockStop(parts.join("\n")) })
         })

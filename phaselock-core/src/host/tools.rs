@@ -66,6 +66,7 @@ pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
                 .into_iter()
                 .filter(|text| text.contains('/'))
                 .map(str::to_owned)
+                .chain(text(&input, PATHS))
                 .collect(),
         ))
     } else if is_among(name, WRITERS) || is_among(name, REMOVERS) {

@@ -76,7 +76,16 @@ impl Checks<'_> {
         for rule in self.rules.get_or_insert_with(|| self.project.rule_book(false).rules) {
             let is_for_language =
                 |languages: Vec<&str>| languages.is_empty() || languages.contains(&language);
-            match checks_of(rule) {
+            // The packs' checks are proven before they ship.
+            let is_teams = rule.source.starts_with(crate::project::RULES);
+            let validated = |checks: Vec<Check>| {
+                checks
+                    .iter()
+                    .filter(|check| is_teams && is_for_language(check.languages()))
+                    .try_for_each(Check::validate)
+                    .map(|()| checks)
+            };
+            match checks_of(rule).and_then(validated) {
                 Ok(checks) => {
                     for check in checks.iter().filter(|check| is_for_language(check.languages())) {
                         let has_plain_needles =

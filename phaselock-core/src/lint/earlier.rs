@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use phaselock_lint::{Finding, Job, anchor};
+use phaselock_lint::{Finding, Job, Run, anchor};
 use tempfile::TempDir;
 
 use crate::{
@@ -107,48 +107,70 @@ impl<'a> Earlier<'a> {
         Ok(text)
     }
 
-    /// For each path, the job's findings before the work.
-    pub fn findings<'p>(
+    /// Those of the job's findings that it did not have before the work.
+    pub fn new_findings(
         &self,
         job: &Job,
-        paths: impl Iterator<Item = &'p String>,
+        mut found: Vec<Finding>,
         may_reuse: bool,
-    ) -> Result<Vec<Vec<Finding>>> {
-        let in_mirror = OnceLock::new();
-        let of_path = |path: &String| {
-            let Some(text) = self.text(path)? else { return Ok(Vec::new()) };
-            let cache = self.cache(job.tool(), path);
-            let cached = store::read(&cache)?
-                .filter(|_| may_reuse)
-                .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-            let mut found: Vec<Finding> = match cached {
-                Some(found) => found,
-                None => {
-                    let run = match job.takes_content() {
-                        true => &job.run_on(path, text.as_bytes()),
-                        false => once(&in_mirror, || {
-                            Ok(job.run_in(
-                                &once(&self.mirror, || self.project.mirror(self.snapshot()?))?
-                                    .path()
-                                    .join("tree"),
-                            ))
-                        })?,
-                    };
-                    let found = run
-                        .findings
-                        .iter()
-                        .filter(|finding| finding.path == *path)
-                        .cloned()
-                        .collect();
-                    if run.trouble().is_none() {
-                        store::write(&cache, json(&found))?;
-                    }
-                    found
-                }
+    ) -> Result<Vec<Finding>> {
+        let (in_mirror, mut new) = (OnceLock::new(), Vec::new());
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        for found in found.chunk_by_mut(|a, b| a.path == b.path) {
+            let path = found[0].path.clone();
+            anchor(
+                &mut *found,
+                &store::read_source(&self.project.root.join(&path)).unwrap_or_default(),
+            );
+            let Some(text) = self.text(&path)? else {
+                new.extend_from_slice(found);
+                continue;
             };
-            anchor(&mut found, &text);
-            Ok(found)
+            let old = self.old_findings(job, &path, &text, may_reuse, &in_mirror)?;
+            let is_usable =
+                old.as_ref().is_some_and(|old| !old.iter().any(Finding::is_syntax_error));
+            let mut old = old.unwrap_or_default();
+            anchor(&mut old, &text);
+            if !is_usable {
+                // The tool could not judge the earlier file, so a line that was there excuses its findings.
+                let was_there = |finding: &&Finding| {
+                    !finding.is_syntax_error()
+                        && text.lines().any(|line| line.trim() == finding.anchor[1])
+                };
+                old.extend(found.iter().filter(was_there).cloned());
+            }
+            new.extend(self.only_new(found.to_vec(), old));
+        }
+        Ok(new)
+    }
+
+    /// None if the tool could not run.
+    fn old_findings(
+        &self,
+        job: &Job,
+        path: &str,
+        text: &str,
+        may_reuse: bool,
+        in_mirror: &OnceLock<Run>,
+    ) -> Result<Option<Vec<Finding>>> {
+        let cache = self.cache(job.tool(), path);
+        if let Some(found) = store::read(&cache)?
+            .filter(|_| may_reuse)
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        {
+            return Ok(Some(found));
+        }
+        let mirror = || once(&self.mirror, || self.project.mirror(self.snapshot()?));
+        let run = match job.takes_content() {
+            true => &job.run_on(path, text.as_bytes()),
+            false => once(in_mirror, || Ok(job.run_in(&mirror()?.path().join("tree"))))?,
         };
-        paths.map(of_path).collect()
+        let is_blind =
+            run.findings.iter().any(|finding| finding.is_syntax_error() && finding.path != path);
+        if run.trouble().is_some() || is_blind {
+            return Ok(None);
+        }
+        let found = run.findings.iter().filter(|finding| finding.path == path).cloned().collect();
+        store::write(&cache, json(&found)).map(|()| Some(found))
     }
 }

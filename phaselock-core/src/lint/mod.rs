@@ -4,17 +4,13 @@ mod checks;
 mod earlier;
 mod timing;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::{collections::BTreeSet, path::PathBuf};
 
 pub use checks::{Thoroughness, checks_of};
 use earlier::Earlier;
 use phaselock_gate::{Class, classify};
 use phaselock_lint::{
-    Finding, Job, Linters, Run, Severity, Stage, anchor, is_linter_config, loosened, only_new,
-    suppressions,
+    Finding, Job, Linters, Run, Severity, Stage, is_linter_config, loosened, only_new, suppressions,
 };
 use serde::Serialize;
 
@@ -114,45 +110,28 @@ impl Project<'_> {
         });
         let mut report = own?;
         for (job, run) in jobs.iter().zip(&mut runs) {
-            let mut by_path = BTreeMap::<_, Vec<_>>::new();
-            std::mem::take(&mut run.findings)
-                .into_iter()
-                .for_each(|finding| by_path.entry(finding.path.clone()).or_default().push(finding));
-            let Some(earlier) = earlier else {
-                report.findings.extend(
-                    by_path
-                        .into_iter()
-                        .filter(|(path, _)| paths.contains(path) || is_linter_config(path))
-                        .flat_map(|(_, found)| found),
-                );
-                continue;
-            };
-            let old = earlier.findings(job, by_path.keys(), stage == Stage::Write)?;
-            for ((path, mut found), old) in by_path.into_iter().zip(old) {
-                anchor(&mut found, &store::read_source(&self.root.join(path)).unwrap_or_default());
-                report.findings.extend(earlier.only_new(found, old));
-            }
+            let found = std::mem::take(&mut run.findings);
+            // A whole-project tool stops at a syntax error, wherever that is.
+            let obstacle = found
+                .iter()
+                .find(|finding| finding.is_syntax_error() && !paths.contains(&finding.path));
+            report.runs.extend(obstacle.map(|finding| {
+                Run::failed(&run.tool, format!("a syntax error elsewhere stops it ({finding})"))
+            }));
+            report.findings.extend(match earlier {
+                Some(earlier) => earlier.new_findings(job, found, stage == Stage::Write)?,
+                None => found
+                    .into_iter()
+                    .filter(|finding| {
+                        paths.contains(&finding.path) || is_linter_config(&finding.path)
+                    })
+                    .collect(),
+            });
         }
         if self.config.is_magento() {
             report.findings.retain(|finding| !crate::magento::is_about_a_generated_class(finding));
             if stage == Stage::SliceDone {
-                let mut found = crate::magento::check(self, &paths, &|path| {
-                    store::read_source(&self.root.join(path))
-                })?;
-                if let Some(earlier) = earlier.filter(|_| !found.is_empty()) {
-                    let old_text = |path: &str| {
-                        if paths.iter().any(|changed| changed == path) {
-                            earlier.text(path).ok()?
-                        } else {
-                            store::read_source(&self.root.join(path))
-                        }
-                    };
-                    found =
-                        earlier.only_new(found, crate::magento::check(self, &paths, &old_text)?);
-                }
-                report
-                    .findings
-                    .extend(found.into_iter().filter(|finding| !self.is_off(&finding.rule)));
+                report.findings.extend(self.findings_across_files(&paths, earlier)?);
             }
         }
         report.runs.extend(runs);
@@ -160,6 +139,25 @@ impl Project<'_> {
         report.findings.sort();
         report.findings.dedup();
         Ok(report)
+    }
+
+    fn findings_across_files(
+        &self,
+        paths: &[String],
+        earlier: Option<&Earlier>,
+    ) -> Result<Vec<Finding>> {
+        let now = |path: &str| store::read_source(&self.root.join(path));
+        let mut found = crate::magento::check(self, paths, &now)?;
+        found.retain(|finding| !self.is_off(&finding.rule));
+        let Some(earlier) = earlier.filter(|_| !found.is_empty()) else { return Ok(found) };
+        let before = |path: &str| {
+            if paths.iter().any(|changed| changed == path) {
+                earlier.text(path).ok()?
+            } else {
+                now(path)
+            }
+        };
+        Ok(earlier.only_new(found, crate::magento::check(self, paths, &before)?))
     }
 
     /// The rules' checks and, where there is something to compare with, silenced linters.
@@ -174,9 +172,16 @@ impl Project<'_> {
             let is_of_interest = phaselock_lint::language_of(path).is_some()
                 || is_linter_config(path)
                 || checks.may_concern(path)?;
-            let Some(source) =
-                is_of_interest.then(|| store::read_source(&self.root.join(path))).flatten()
-            else {
+            let source =
+                is_of_interest.then(|| store::read_source(&self.root.join(path))).flatten();
+            let Some(source) = source else {
+                if let Some(earlier) = earlier.filter(|_| is_linter_config(path)) {
+                    report.findings.extend(loosened(
+                        path,
+                        &earlier.text(path)?.unwrap_or_default(),
+                        "",
+                    ));
+                }
                 continue;
             };
             let mut found = checks.run(path, &source, &mut report.runs)?;

@@ -59,6 +59,7 @@ pub fn existence(shop: &Shop, module: &Module) -> Vec<Finding> {
 /// The words before and the name after each `keyword` that starts a declaration.
 fn declarations<'a>(source: &'a str, keyword: &str) -> Vec<(Vec<&'a str>, &'a str)> {
     let code = source.lines().filter(|line| !line.trim_start().starts_with(['*', '/', '#']));
+    let code = code.filter_map(|line| line.split("//").next()?.split('#').next());
     let words: Vec<_> = code
         .flat_map(|line| line.split(|c: char| c.is_whitespace() || "(){};&".contains(c)))
         .filter(|word| !word.is_empty())

@@ -27,6 +27,13 @@ pub fn acl(shop: &Shop, module: &Module) -> Vec<Finding> {
 pub fn queues(shop: &Shop, module: &Module) -> Vec<Finding> {
     let is_whole = shop.module("Magento_MessageQueue").is_some();
     let may_judge = |file: &str| is_whole || !shop.elements(module, file).is_empty();
+    // A module also uses other modules' topics, which its own tell apart only by their first word.
+    let own = shop.elements(module, "communication.xml");
+    let is_like_own = |topic: &str| {
+        own.iter()
+            .filter_map(|element| element.get("name"))
+            .any(|name| name.split('.').next() == topic.split('.').next())
+    };
     let is_topic = |name: &str| shop.declares(module, "communication.xml", "topic", "name", name);
     let check = |element: Element| {
         let message = match (&*element.tag, element.get("topic"), element.get("queue")) {
@@ -34,7 +41,7 @@ pub fn queues(shop: &Shop, module: &Module) -> Vec<Finding> {
             ("publisher" | "binding", Some(topic), _)
                 if !topic.contains(['*', '#'])
                     && !topic.starts_with("async.")
-                    && may_judge("communication.xml")
+                    && (is_whole || is_like_own(topic))
                     && !is_topic(topic) =>
             {
                 format!("The topic {topic} is not declared in etc/communication.xml")

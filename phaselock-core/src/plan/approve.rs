@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phaselock_gate::Phase;
 use phaselock_slice::Tier;
 
-use super::{PLAN_GATE, Pending, PlanView, Review, Subject, gate_path, opening_gates, review};
+use super::{PLAN_GATE, Pending, PlanView, Review, Subject, gate_path, review};
 use crate::{
     Engine,
     error::{Error, Result, invalid, refuse},
@@ -229,26 +229,22 @@ impl Engine {
             }
             (Phase::Waiting(name), _) => {
                 let digest = project.plan_digest(name).unwrap_or_default();
-                project.restrict(|decisions| {
+                project.restrict(&[], |decisions| {
                     decisions.ended.insert(name.clone(), digest.clone());
                     decisions.tell(remark(&format!(
                         "the plan `{name}`, which waits again once it is changed"
                     )));
                 })?;
-                if standing.state.active().is_none() {
-                    project.apply(opening_gates(name).last().map(|path| (path, None)))?;
-                }
                 format!("Rejected the plan `{name}`.")
             }
             (_, Some((path, text))) => {
-                project.restrict(|decisions| {
-                    decisions.tell(remark(&format!("the proposed rule {path}")))
-                })?;
                 store::write(
                     &project.local("replaced").join(path.rsplit('/').next().unwrap_or_default()),
                     text,
                 )?;
-                project.apply([(path.clone(), None)])?;
+                project.restrict(std::slice::from_ref(&path), |decisions| {
+                    decisions.tell(remark(&format!("the proposed rule {path}")))
+                })?;
                 format!("Rejected the rule {path}.")
             }
             _ => return refuse("nothing waits for a decision"),

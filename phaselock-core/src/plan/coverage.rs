@@ -22,6 +22,24 @@ const MOST_VERSIONS: usize = 40;
 
 type Named = Option<String>;
 
+/// Reads `:MODE MODE BLOB BLOB STATUS`, then the path, from git's raw format.
+pub(super) fn raw_changes(records: &[String]) -> Vec<SignedChange> {
+    let change = |[fields, path]: &[String; 2]| {
+        let fields: Vec<_> = fields.trim().trim_start_matches(':').split(' ').collect();
+        let version = |side: usize| {
+            Some(format!(
+                "{} {}",
+                fields.get(side).filter(|mode| **mode != "000000")?,
+                fields.get(side + 2)?
+            ))
+        };
+        let mut change = SignedChange::default();
+        (change.path, change.before, change.after) = (path.clone(), version(0), version(1));
+        change
+    };
+    records.as_chunks().0.iter().map(change).collect()
+}
+
 impl Project<'_> {
     pub(super) fn blob(&self, version: &str) -> Option<Vec<u8>> {
         self.git().feed(&["cat-file", "blob", version.split_once(' ')?.1], &[]).ok()
@@ -68,24 +86,53 @@ impl Project<'_> {
             signed.path = change.path.clone();
             signed.before = self.name_in_git(&change.path, change.before.as_ref())?;
             signed.after = self.name_in_git(&change.path, change.after.as_ref())?;
-            // A squash joins this edit to the reviewed ones that led up to it.
-            let mut starts = vec![signed.before.clone()];
-            let leads_in = |starts: &[Named], other: &SignedChange| {
-                other.path == change.path
-                    && starts.contains(&other.after)
-                    && !starts.contains(&other.before)
-            };
-            while let Some(other) = earlier
-                .iter()
-                .find(|other| starts.len() < MOST_VERSIONS && leads_in(&starts, other))
-            {
-                starts.push(other.before.clone());
-            }
+            let own: Vec<_> = earlier.iter().filter(|other| other.path == change.path).collect();
+            let starts = self.starts(&signed, &own);
             signed.patches =
                 starts.iter().filter_map(|start| self.patch_digest(start, &signed.after)).collect();
             Ok(signed)
         };
         changes.iter().map(sign).collect()
+    }
+
+    /// A squash joins an edit to the reviewed ones that led up to it. These are where it may start.
+    fn starts(&self, edit: &SignedChange, reviews: &[&SignedChange]) -> Vec<Named> {
+        let mut starts = vec![edit.before.clone()];
+        let leads_in = |starts: &[Named], other: &SignedChange| {
+            starts.contains(&other.after) && !starts.contains(&other.before)
+        };
+        while let Some(other) =
+            reviews.iter().find(|other| starts.len() < MOST_VERSIONS && leads_in(&starts, other))
+        {
+            starts.push(other.before.clone());
+        }
+        // A rebase in between gave the earlier edits other versions.
+        if reviews.iter().any(|review| !starts.contains(&review.after)) {
+            let history = self.history(&edit.path, "--max-count=6");
+            let mut joined = edit.clone();
+            joined.after = edit.before.clone();
+            for start in &history {
+                joined.before = start.clone();
+                if !starts.contains(start) && self.is_covered(&joined, reviews, || history.clone())
+                {
+                    starts.push(start.clone());
+                }
+            }
+        }
+        starts
+    }
+
+    /// A file's versions in the commits that `git log` selects by `selection`.
+    pub(super) fn history(&self, path: &str, selection: &str) -> Vec<Named> {
+        let words =
+            "--literal-pathspecs log -m -z --raw --no-abbrev --no-renames --format=".split(' ');
+        let steps = raw_changes(
+            &self
+                .git()
+                .names(&Vec::from_iter(words.chain([selection, "--", path])))
+                .unwrap_or_default(),
+        );
+        Vec::from_iter(steps.into_iter().map(|step| step.after).collect::<BTreeSet<_>>())
     }
 
     pub(super) fn sign_diff(

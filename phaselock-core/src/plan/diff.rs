@@ -46,7 +46,15 @@ impl FileDiff {
         let diff = match [before, after]
             .map(|side| side.map_or(Some(Vec::new()), |(_, content)| content))
         {
-            [Some(old), Some(new)] if is_shown(&old) && is_shown(&new) => unified(&old, &new),
+            [Some(old), Some(new)] if is_shown(&old) && is_shown(&new) => {
+                let has_crlf = |text: &[u8]| text.windows(2).any(|pair| pair == b"\r\n");
+                if change == "modified" && has_crlf(&old) != has_crlf(&new) {
+                    note = Some(
+                        note.map_or(String::new(), |note| note + ", ") + "line endings changed",
+                    );
+                }
+                unified(&old, &new)
+            }
             _ => {
                 note = Some("binary or very large, and NOT SHOWN".into());
                 String::new()

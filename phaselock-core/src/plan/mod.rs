@@ -227,12 +227,23 @@ impl Engine {
         let text = project.plan_text(&name)?;
         let plan = Plan::parse(&text).map_err(Error::within(plan_path(&name)))?;
         let active = state.active().filter(|active| active.name == name);
-        let schedule = project.schedule(
+        let mut schedule = project.schedule(
             &name,
             &plan,
             &digest(&text),
             active.map(|active| active.schedule.clone()),
         )?;
+        // A patch ends with no signed review.
+        let is_finished = project
+            .handoff(&state.decisions.handoff)
+            .is_some_and(|last| last.plan_digest == digest(&text));
+        if active.is_none()
+            && is_finished
+            && plan.tier() == Tier::Patch
+            && schedule.submit().is_ok()
+        {
+            schedule.approve().map_err(Error::within(&name))?;
+        }
         Ok(SliceStatus::all(&schedule, active.is_some()))
     }
 
@@ -246,7 +257,7 @@ impl Engine {
             return refuse("no plan is active or waiting");
         };
         let digest = project.plan_digest(&name);
-        project.restrict(|decisions| {
+        project.restrict(&[], |decisions| {
             decisions.end_plan(&name, digest.clone());
             decisions.tell(format!("The person closed the plan `{name}`. Do not go on with it."));
         })?;

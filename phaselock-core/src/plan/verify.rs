@@ -1,11 +1,9 @@
 //! Proof, from git alone, that every change was reviewed.
 
-use std::collections::BTreeSet;
-
 use phaselock_gate::{Class, SignedChange, Signers, Statement, classify};
 use serde::Serialize;
 
-use super::{FileDiff, Pending, Review, Subject};
+use super::{FileDiff, Pending, Review, Subject, coverage::raw_changes};
 use crate::{
     Engine,
     config::{CONFIG, Config},
@@ -24,24 +22,6 @@ pub struct Verification {
     pub uncovered: Vec<String>,
     /// Gate files that do not count, and limits of the result.
     pub notes: Vec<String>,
-}
-
-/// Reads `:MODE MODE BLOB BLOB STATUS`, then the path, from git's raw format.
-fn raw_changes(records: &[String]) -> Vec<SignedChange> {
-    let change = |[fields, path]: &[String; 2]| {
-        let fields: Vec<_> = fields.trim().trim_start_matches(':').split(' ').collect();
-        let version = |side: usize| {
-            Some(format!(
-                "{} {}",
-                fields.get(side).filter(|mode| **mode != "000000")?,
-                fields.get(side + 2)?
-            ))
-        };
-        let mut change = SignedChange::default();
-        (change.path, change.before, change.after) = (path.clone(), version(0), version(1));
-        change
-    };
-    records.as_chunks().0.iter().map(change).collect()
 }
 
 impl Project<'_> {
@@ -74,17 +54,17 @@ impl Project<'_> {
         let base = git.commit(base)?;
         let tip =
             head.and_then(|head| git.commit(head).ok()).map_or_else(|| git.commit("HEAD"), Ok)?;
-        let tree = head.map_or_else(
-            || self.work_tree(),
-            |head| {
-                git.line(&[
-                    "rev-parse",
-                    "--verify",
-                    "--end-of-options",
-                    &format!("{head}^{{tree}}"),
-                ])
-            },
-        )?;
+        let tree_of = |head: &str| {
+            git.line(&[
+                "rev-parse",
+                "-q",
+                "--verify",
+                "--end-of-options",
+                &format!("{head}^{{tree}}"),
+            ])
+            .or_else(|_| git.commit(head))
+        };
+        let tree = head.map_or_else(|| self.work_tree(), tree_of)?;
         let fork = git.line(&["merge-base", &base, &tip]).map_err(|_| {
             Error::Invalid(
                 "the base shares no history with this branch; in CI, fetch the full history".into(),
@@ -134,28 +114,7 @@ impl Project<'_> {
         }
         let mut uncovered = Vec::new();
         for change in changes {
-            let history = || {
-                let words = [
-                    "--literal-pathspecs",
-                    "log",
-                    "-m",
-                    "-z",
-                    "--raw",
-                    "--no-abbrev",
-                    "--no-renames",
-                    "--format=",
-                    &format!("{fork}..{tip}"),
-                    "--",
-                    &change.path,
-                ];
-                let steps = raw_changes(&git.names(&words).unwrap_or_default());
-                steps
-                    .into_iter()
-                    .map(|step| step.after)
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .collect()
-            };
+            let history = || self.history(&change.path, &format!("{fork}..{tip}"));
             let own: Vec<_> = reviews.iter().filter(|review| review.path == change.path).collect();
             if self.is_covered(&change, &own, history) {
                 outcome.covered.push(change.path);

@@ -20,6 +20,14 @@ pub(super) fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
         let checks: Vec<_> = checks_of(rule)?.into_iter().map(Check::anywhere).collect();
         checks.iter().try_for_each(Check::validate)?;
         let mut faults = Vec::new();
+        let is_tried =
+            |example: &Example| checks.iter().any(|check| check.concerns(&file_of(example, rule)));
+        if !checks.is_empty()
+            && !rule.bad_examples().is_empty()
+            && !rule.bad_examples().iter().any(is_tried)
+        {
+            faults.push(format!("no Bad example of rule {} is in a language of its check; correct the word after the fence", rule.id));
+        }
         for (is_bad, examples) in [(true, rule.bad_examples()), (false, rule.good_examples())] {
             for example in examples {
                 let file = file_of(&example, rule);

@@ -1,7 +1,7 @@
 //! Brings the rules that a team already has into its rule book.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     path::PathBuf,
 };
 
@@ -33,6 +33,19 @@ fn gist(rule: &Rule) -> String {
     json(&(&rule.title, &rule.statement, &rule.paths, &rule.languages))
 }
 
+/// The file that keeps an imported rule, and its text there. A corpus stays one file.
+fn stored(rule: &Rule) -> (String, String) {
+    if !rule.source.ends_with(".jsonl") {
+        return (format!("{RULES}/imported/{}", file_name(&rule.id)), rule.to_markdown());
+    }
+    let text = format!("{}\n{}", rule.statement, rule.details);
+    let line = serde_json::json!({"_id": rule.id, "title": rule.title, "text": text, "metadata": {"language": rule.languages}});
+    (
+        format!("{RULES}/imported/corpus-{}.jsonl", &short_digest(&rule.source)[..8]),
+        format!("{line}\n"),
+    )
+}
+
 impl Engine {
     /// Imports rule files, and the rule files in folders. A second import adds nothing.
     pub fn import_rules(&self, paths: &[PathBuf]) -> Result<Imported> {
@@ -48,11 +61,10 @@ impl Engine {
                 sources.push(path);
             }
         }
-        let existing = project.team_rules(true).rules;
-        let mut gists: HashSet<_> = existing.iter().map(gist).collect();
-        let mut ids: HashMap<_, _> =
-            existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
-        let (mut outcome, folder) = (Imported::default(), format!("{RULES}/imported"));
+        if sources.is_empty() {
+            return Err(Error::Invalid("there is no rule file there; give .md, .mdc, .jsonl, .cursorrules or .windsurfrules files".into()));
+        }
+        let (mut outcome, mut incoming) = (Imported::default(), Vec::new());
         for source in sources {
             let (name, mut book) = (
                 project.relative(&phaselock_gate::path::resolve(&source, false)),
@@ -60,45 +72,40 @@ impl Engine {
             );
             book.read(&name, &std::fs::read(&source).map_err(Error::io(&source))?);
             outcome.problems.append(&mut book.problems);
-            let mut corpus = String::new();
-            for rule in book.rules {
-                let (path, is_corpus) =
-                    (format!("{folder}/{}", file_name(&rule.id)), name.ends_with(".jsonl"));
-                let old = ids.get(&rule.id);
-                let is_repeated = !gists.insert(gist(&rule))
-                    && old.map_or(!is_corpus, |old| {
-                        old.source != path || old.to_markdown() == rule.to_markdown()
+            incoming.append(&mut book.rules);
+        }
+        // Of two that say the same, the first is kept.
+        incoming.sort_by_key(|rule| !rule.always);
+        let existing = project.team_rules(true).rules;
+        let mut gists: HashSet<_> = existing.iter().map(gist).collect();
+        let mut known: HashMap<_, _> =
+            existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
+        let mut files = BTreeMap::<String, String>::new();
+        for rule in incoming {
+            let (path, text) = stored(&rule);
+            let (old, is_said) = (known.get(&rule.id), !gists.insert(gist(&rule)));
+            let is_new = match old {
+                Some(old) if old.source == path => old.to_markdown() != rule.to_markdown(),
+                None if !is_said || path.ends_with(".jsonl") => true,
+                _ => {
+                    let taken = old.filter(|_| !is_said).map(|old| {
+                        format!("the id {} is taken by {}; rename one", rule.id, old.source)
                     });
-                if is_repeated {
+                    outcome
+                        .problems
+                        .extend(taken.map(|message| Problem::new(&rule.source, message)));
                     outcome.skipped += 1;
                     continue;
-                } else if let Some(old) = old.filter(|old| old.source != path) {
-                    outcome.problems.push(Problem::new(
-                        &name,
-                        format!("the id {} is taken by {}; rename one", rule.id, old.source),
-                    ));
-                    continue;
-                } else if is_corpus {
-                    let text = format!("{}\n{}", rule.statement, rule.details);
-                    corpus += &format!(
-                        "{}\n",
-                        serde_json::json!({"_id": rule.id, "title": rule.title, "text": text, "metadata": {"language": rule.languages}})
-                    );
-                } else {
-                    store::publish(&project.root.join(&path), rule.to_markdown())?;
                 }
-                outcome.added += 1;
-                ids.insert(rule.id.clone(), rule);
-            }
-            if !corpus.is_empty() {
-                store::publish(
-                    &project
-                        .root
-                        .join(format!("{folder}/corpus-{}.jsonl", &short_digest(&corpus)[..8])),
-                    corpus,
-                )?;
-            }
+            };
+            *(if is_new { &mut outcome.added } else { &mut outcome.skipped }) += 1;
+            *files.entry(path).or_default() += &text;
+            known.insert(rule.id.clone(), rule);
         }
+        files.retain(|path, text| {
+            store::read_source(&project.root.join(path)).as_ref() != Some(text)
+        });
+        project.apply(files.into_iter().map(|(path, text)| (path, Some(text))))?;
         project.log("import", &format!("{} rules", outcome.added));
         Ok(outcome)
     }

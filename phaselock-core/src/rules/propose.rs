@@ -27,7 +27,11 @@ fn one_rule(text: &str) -> Result<Rule> {
     book.read("proposal.md", text.as_bytes());
     match (book.problems.first(), book.rules.pop()) {
         (Some(problem), _) => invalid(problem.to_string()),
-        (None, Some(rule)) if book.rules.is_empty() => Ok(rule),
+        (None, Some(rule))
+            if book.rules.is_empty() && (rule.title != rule.id || !rule.statement.is_empty()) =>
+        {
+            Ok(rule)
+        }
         _ => invalid("a proposal is one rule: front matter with an `id`, a title, and what to do"),
     }
 }

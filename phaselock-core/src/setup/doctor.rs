@@ -136,6 +136,23 @@ impl Project<'_> {
                 format!("no hook for {}; {repair}", missing.join(", ")),
             ));
         }
+        let entries = settings
+            .iter()
+            .filter_map(|all| if wiring.is_wrapped { &all["hooks"] } else { all }.as_object())
+            .flatten();
+        let matchers = entries
+            .filter_map(|(_, list)| list.as_array())
+            .flatten()
+            .filter(|entry| !commands(entry).is_empty())
+            .filter_map(|entry| entry["matcher"].as_str());
+        let narrow = matchers.filter(|matcher| !matches!(*matcher, "" | "*" | ".*"));
+        found.extend(narrow.map(|matcher| {
+            diagnosis(
+                &name,
+                Health::Failure,
+                format!("the `matcher` {matcher:?} lets other tools go unseen; remove it"),
+            )
+        }));
         let gate = events
             .iter()
             .find(|(event, moment)| *moment == Moment::Before && !event.contains("read"))
@@ -234,7 +251,7 @@ impl Project<'_> {
         let roots = listing
             .iter()
             .filter_map(|line| line.strip_prefix("worktree "))
-            .map(|top| Path::new(top).join(inner));
+            .map(|top| Path::new(top).components().chain(inner.components()).collect::<PathBuf>());
         let unguarded = roots.filter(|root| {
             *root != self.root
                 && root.exists()

@@ -107,6 +107,11 @@ impl Engine {
     /// What guarding this project would change. Nothing is written.
     pub fn plan_init(&self, setup: &Setup) -> Result<Changes> {
         setup.packs.iter().try_for_each(|pack| packs::require(pack)).map_err(Error::Invalid)?;
+        if setup.hosts.contains(&Host::Generic) {
+            return invalid(
+                "`generic` has no settings to wire; connect it with a script of your own, and run `phaselock init` without it",
+            );
+        }
         let folder = resolve(&self.folder, true);
         let Some(top) = Git::at(&folder).top() else {
             return invalid("Phaselock needs git; run `git init` first");

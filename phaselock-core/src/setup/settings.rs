@@ -15,6 +15,12 @@ const READS: &str = r#"'"tool_?[nN]ame": ?"(Read|Grep|Glob|read|view|read_file)"
 /// Without the binary, a write is blocked and says why; all else goes on.
 fn command(host: Host, event: Option<&str>, moment: Moment, is_read: bool) -> String {
     let otherwise = match moment {
+        // Copilot drops the reason of a hook that exits with 2.
+        Moment::Before if host == Host::Copilot => {
+            format!(
+                r#"grep -qE {READS} && echo {{}} || echo '{{"permissionDecision":"deny","permissionDecisionReason":"{MISSING}"}}'"#
+            )
+        }
         Moment::Before if !is_read => {
             format!("grep -qE {READS} || {{ echo '{MISSING}' >&2; exit 2; }}; echo {{}}")
         }
@@ -33,9 +39,12 @@ fn input(value: Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text),
         Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(
-            fields.into_iter().map(|(key, value)| (key, input(value))).collect(),
-        ),
+        Value::Object(fields) => {
+            let mut fields: Vec<_> =
+                fields.into_iter().map(|(key, value)| (key, input(value))).collect();
+            fields.sort_by_key(|(key, _)| key != "matcher" && key != "type");
+            CstInputValue::Object(fields)
+        }
     }
 }
 
@@ -53,6 +62,8 @@ fn edit(
         ..ParseOptions::default()
     };
     let root = CstRootNode::parse(bare, &options)
+        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    jsonc_parser::parse_to_serde_value::<Option<Value>>(bare, &options)
         .map_err(|error| format!("it is not valid JSON: {error}"))?;
     let top = root.object_value_or_create().ok_or("it is not a JSON object")?;
     let events = if wiring.is_wrapped {

@@ -75,10 +75,10 @@ impl Project<'_> {
     ) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for (path, old) in self.versions(before, paths)? {
-            let new = after.files.get(&path).map_or_else(
-                || self.capture(&self.root.join(&path)),
-                |entry| Ok(entry.version.clone()),
-            )?;
+            let new = after
+                .files
+                .get(&path)
+                .map_or_else(|| self.present(&path), |entry| Ok(entry.version.clone()))?;
             let was_only_hidden = old.is_none() && before.ignores(&path);
             let is_routine = || {
                 self.content(new.as_ref()).is_ok_and(|new| {
@@ -162,7 +162,9 @@ impl Project<'_> {
             .filter(|path| !path.starts_with(".phaselock"))
             .map(|path| path.trim_end_matches('/'))
         {
-            let _ = version::link(&self.root.join(path), &tree.join(path));
+            // Relative, so that it also holds inside a container.
+            let depth = Path::new(&self.relative(&tree.join(path))).components().count() - 1;
+            let _ = version::link(&Path::new(&"../".repeat(depth)).join(path), &tree.join(path));
         }
         Ok(copy)
     }

@@ -69,10 +69,10 @@ impl Project<'_> {
         let mut last = last.unwrap_or_default().files;
         for path in paths {
             let file = self.root.join(&path);
-            let stamp = version::settled_stamp(&file);
+            let stamp = version::settled_stamp(&file).filter(|_| !self.is_behind_a_link(&path));
             let known = last.remove(&path).filter(|known| stamp.is_some() && known.stamp == stamp);
             let entry = known
-                .map_or_else(|| self.capture(&file).map(|version| Entry { version, stamp }), Ok)?;
+                .map_or_else(|| self.present(&path).map(|version| Entry { version, stamp }), Ok)?;
             snapshot.files.insert(path, entry);
         }
         Ok(snapshot)

@@ -72,9 +72,19 @@ impl Project<'_> {
             .transpose()
     }
 
+    /// Git sees no file behind a linked folder. Hosts do, so their settings still count.
+    pub(super) fn is_behind_a_link(&self, path: &str) -> bool {
+        path.match_indices('/').any(|(at, _)| self.root.join(&path[..at]).is_symlink())
+            && !crate::standing::is_protected(path)
+    }
+
+    pub(super) fn present(&self, path: &str) -> Result<Option<Version>> {
+        if self.is_behind_a_link(path) { Ok(None) } else { self.capture(&self.root.join(path)) }
+    }
+
     /// Whether the file is now as that version, in all that matters.
     pub fn is_as(&self, path: &str, version: Option<&Version>) -> bool {
-        let now = look(&self.root.join(path));
+        let now = look(&self.root.join(path)).filter(|_| !self.is_behind_a_link(path));
         path != crate::state::STATE
             && (now
                 .as_ref()

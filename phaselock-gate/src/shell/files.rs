@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Effect, arguments::Arguments, walk::Walker};
+use super::{Effect, among, arguments::Arguments, walk::Walker};
 use crate::path::resolve;
 
 const MOST_COPIED: usize = 5000;
@@ -39,15 +39,7 @@ impl Walker<'_> {
             "touch" => self.edit_all(&parse("-d -r -t --date --reference").operands),
             "truncate" => self.edit_all(&parse("-s -r --size --reference").operands),
             "shred" => self.edit_all(&parse("-n -s").operands),
-            "chmod" => {
-                let rest = words.iter().filter(|word| {
-                    !word.starts_with("--") && !matches!(word.as_str(), "-R" | "-v" | "-f" | "-c")
-                });
-                let (folders, files): (Vec<_>, Vec<_>) =
-                    rest.skip(1).cloned().partition(|word| self.is_folder(word));
-                self.edit_all(&files);
-                return folders.is_empty();
-            }
+            "chmod" => return self.chmod(words),
             "dd" => {
                 let targets: Vec<_> = words
                     .iter()
@@ -74,12 +66,51 @@ impl Walker<'_> {
                 self.output_option(&parse("-O --output-document"), "-O --output-document");
                 return false;
             }
-            "gzip" | "gunzip" => return parse("").has("-c -l -t --stdout --list --test"),
+            "gzip" | "gunzip" | "bzip2" | "bunzip2" | "xz" | "unxz" => {
+                return self.compress(name, &parse("-S"));
+            }
             "unzip" => return parse("").has("-l -p -t -Z"),
             "tar" => return self.tar(words),
             _ => return false,
         }
         true
+    }
+
+    fn chmod(&mut self, words: &[String]) -> bool {
+        let mut rest = words.iter().filter(|word| {
+            !word.starts_with("--") && !matches!(word.as_str(), "-R" | "-v" | "-f" | "-c")
+        });
+        let adds_execute =
+            rest.next().is_some_and(|mode| among(mode, "+x u+x a+x ug+x 755 775 0755"));
+        let (folders, mut files): (Vec<_>, Vec<_>) =
+            rest.cloned().partition(|word| self.is_folder(word));
+        // Agents make a script executable before each run, whether or not it is already.
+        files.retain(|word| {
+            !(adds_execute && self.locate(word).is_some_and(|path| is_executable(&path)))
+        });
+        self.found.has_effects = true;
+        self.edit_all(&files);
+        folders.is_empty()
+    }
+
+    fn compress(&mut self, name: &str, arguments: &Arguments) -> bool {
+        if arguments.has("-c -l -t --stdout --list --test") {
+            return true;
+        }
+        let ending = [("zip2", ".bz2"), ("xz", ".xz")]
+            .iter()
+            .find(|(part, _)| name.contains(part))
+            .map_or(".gz", |(_, ending)| ending);
+        for word in arguments.operands.iter().filter(|_| !arguments.has("-r -S")) {
+            self.write(
+                &word.strip_suffix(ending).map_or_else(|| format!("{word}{ending}"), str::to_owned),
+                Effect::Edit,
+            );
+            if !arguments.has("-k --keep") {
+                self.remove(word, false);
+            }
+        }
+        false
     }
 
     pub fn edit_all(&mut self, words: &[String]) {
@@ -209,4 +240,14 @@ impl Walker<'_> {
             && words.iter().all(is_plain)
             && !arguments.has("-I -F -g")
     }
+}
+
+#[cfg(unix)]
+fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| std::os::unix::fs::MetadataExt::mode(&found) & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(path: &Path) -> bool {
+    path.exists()
 }

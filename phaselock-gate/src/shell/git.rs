@@ -1,11 +1,11 @@
 //! Git's commands: readers, changes to its own records, moves of the tree, and ordinary writes.
 
-use super::{Effect, Write, among, arguments::Arguments, is_known, walk::Walker};
+use super::{Effect, Stash, Write, among, arguments::Arguments, is_known, walk::Walker};
 
 const READERS: &str = "status diff log show blame annotate grep ls-files ls-tree rev-parse rev-list cat-file describe \
     shortlog whatchanged merge-base name-rev show-ref for-each-ref check-ignore check-attr diff-tree diff-index \
     diff-files count-objects range-diff cherry show-branch version var";
-const BOOKKEEPING: &str = "add stage branch tag notes gc prune repack reflog update-ref symbolic-ref ls-remote \
+const BOOKKEEPING: &str = "branch tag notes gc prune repack reflog update-ref symbolic-ref ls-remote \
     hash-object write-tree commit-tree fsck";
 
 impl Walker<'_> {
@@ -78,7 +78,15 @@ impl Walker<'_> {
             "stash" if among(first, "drop clear create store") => {}
             "stash" => {
                 self.found.moves_tree = true;
-                self.found.stashes_untracked |= arguments.has("-u -a --include-untracked --all");
+                let levels = [
+                    (arguments.has("-a --all"), Stash::Ignored),
+                    (arguments.has("-u --include-untracked"), Stash::Untracked),
+                    (!among(first, "apply pop branch"), Stash::Tracked),
+                ];
+                self.found.stashes = self
+                    .found
+                    .stashes
+                    .max(levels.into_iter().find_map(|(is_on, level)| is_on.then_some(level)));
                 return !among(first, "apply pop branch")
                     || self.are_known_commits(&arguments.operands[1..]);
             }
@@ -100,11 +108,13 @@ impl Walker<'_> {
                 }
             }
             "reset" if arguments.has("--hard --merge --keep") => {
+                self.found.switches_to.extend(arguments.operands.first().cloned());
                 // Files that were clean may follow a known commit; uncommitted work is held.
                 self.found.moves_tree = true;
                 return false;
             }
             "reset" => {}
+            "add" | "stage" => self.found.stages = true,
             "rm" | "apply" if arguments.has("--cached") => {}
             "rm" => {
                 return self.each_listed(
@@ -191,16 +201,16 @@ impl Walker<'_> {
         let (revision, paths) = operands.split_at(revisions);
         if !paths.is_empty() {
             return self.check_out_paths(revision.first().map(String::as_str), paths);
-        } else if arguments
-            .has("-f --force --discard-changes -p --patch --orphan --pathspec-from-file")
-        {
+        }
+        self.found.switches_to.extend(
+            revision.iter().map(|name| if name == "-" { "@{-1}".into() } else { name.clone() }),
+        );
+        if arguments.has("-f --force --discard-changes -p --patch --orphan --pathspec-from-file") {
             self.found.moves_tree = true;
             return false;
         }
         self.found.moves_tree |= !revision.is_empty();
-        self.found.switches_to.extend(
-            revision.iter().map(|name| if name == "-" { "@{-1}".into() } else { name.clone() }),
-        );
+
         self.are_known_commits(revision)
     }
 

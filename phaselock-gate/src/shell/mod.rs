@@ -56,6 +56,17 @@ pub enum Effect {
     RemoveFolder,
 }
 
+/// How much a stash takes. Each level includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stash {
+    /// Changes to tracked files.
+    Tracked,
+    /// Untracked files.
+    Untracked,
+    /// Ignored files.
+    Ignored,
+}
+
 /// A write that shows in the command.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -82,8 +93,10 @@ pub struct Analysis {
     pub moves_tree: bool,
     /// The revisions that it switches to.
     pub switches_to: Vec<String>,
-    /// It stashes untracked files.
-    pub stashes_untracked: bool,
+    /// The most that it stashes.
+    pub stashes: Option<Stash>,
+    /// It runs `git add`.
+    pub stages: bool,
     /// It names [`Shell::secret`].
     pub reads_secret: bool,
     /// The arguments of each `phaselock` command in it.

@@ -68,6 +68,10 @@ impl Walker<'_> {
             "cat" if arguments.is_empty() => self.stdin.take(),
             "mktemp" => self.mktemp(arguments),
             "git" => self.git(arguments),
+            "[" | "test" => {
+                self.tested = self.file_test(arguments).filter(|_| self.found.only_reads());
+                None
+            }
             _ if among(name, INERT) || among(name, READERS) => None,
             _ => {
                 let known = self.builtin(name, arguments)
@@ -80,6 +84,23 @@ impl Walker<'_> {
                 None
             }
         }
+    }
+
+    fn file_test(&self, words: &[String]) -> Option<bool> {
+        let words: Vec<_> = words.iter().map(String::as_str).filter(|word| *word != "]").collect();
+        let (is_negated, [test, word]) =
+            (words.first() == Some(&"!"), words.strip_prefix(&["!"]).unwrap_or(&words))
+        else {
+            return None;
+        };
+        let path = self.locate(word)?;
+        let holds = match *test {
+            "-e" => path.exists(),
+            "-f" => path.is_file(),
+            "-d" => path.is_dir(),
+            _ => return None,
+        };
+        Some(holds != is_negated)
     }
 
     fn utility(&mut self, name: &str, words: &[String]) -> bool {

@@ -39,6 +39,8 @@ pub(super) struct Walker<'a> {
     pub made: HashSet<PathBuf>,
     /// The current command's input, where the text shows it.
     pub stdin: Option<String>,
+    /// How the last command ended, if it only tested whether a file exists.
+    pub tested: Option<bool>,
     depth: usize,
     commands: usize,
     over_limit: Option<OverLimit>,
@@ -58,6 +60,7 @@ pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimi
         options,
         made,
         stdin: None,
+        tested: None,
         depth: 0,
         commands: 0,
         over_limit: None,
@@ -83,6 +86,23 @@ fn substitution_depth(source: &str) -> usize {
         [_, b')' | b'}' | b']'] => -1,
         _ => 0,
     }))
+}
+
+/// The parser takes `( (` for the `((` of arithmetic, which would hide the commands inside.
+fn with_subshells_apart(tokens: Vec<Token>) -> Vec<Token> {
+    let mut apart: Vec<Token> = Vec::with_capacity(tokens.len());
+    for token in tokens {
+        if let (Some(Token::Operator(first, left)), Token::Operator(second, right)) =
+            (apart.last(), &token)
+            && first == "("
+            && second == "("
+            && left.start.index + 1 != right.start.index
+        {
+            apart.push(Token::Operator("\n".into(), right.clone()));
+        }
+        apart.push(token);
+    }
+    apart
 }
 
 impl Walker<'_> {
@@ -116,9 +136,9 @@ impl Walker<'_> {
             self.over_limit = Some(OverLimit::Nesting);
             return None;
         }
-        let Some(program) =
-            tokens.and_then(|tokens| brush_parser::parse_tokens(&tokens, &self.options).ok())
-        else {
+        let Some(program) = tokens.and_then(|tokens| {
+            brush_parser::parse_tokens(&with_subshells_apart(tokens), &self.options).ok()
+        }) else {
             self.found.opaque = true;
             self.find_phaselock(source);
             return None;
@@ -158,14 +178,29 @@ impl Walker<'_> {
         self.scope.variables.retain(|name, value| before.variables.get(name) == Some(value));
     }
 
+    /// Code that a file test rules out is only compared afterwards: `[ -f a ] || touch a`.
+    fn branch(&mut self, is_ruled_out: bool, walk: impl FnOnce(&mut Self) -> Option<String>) {
+        let writes = is_ruled_out.then(|| self.found.writes.clone());
+        self.maybe(walk);
+        self.tested = None;
+        if let Some(writes) = writes.filter(|writes| *writes != self.found.writes) {
+            (self.found.writes, self.found.opaque) = (writes, true);
+        }
+    }
+
     fn list(&mut self, list: &ast::CompoundList) -> Option<String> {
         let mut outputs = Vec::new();
         for ast::CompoundListItem(chain, _) in &list.0 {
             outputs.push(self.pipeline(&chain.first));
             for link in &chain.additional {
                 match link {
+                    ast::AndOr::And(pipeline) if self.tested == Some(false) => {
+                        self.branch(true, |walker| walker.pipeline(pipeline))
+                    }
                     ast::AndOr::And(pipeline) => drop(self.pipeline(pipeline)),
-                    ast::AndOr::Or(pipeline) => self.maybe(|walker| walker.pipeline(pipeline)),
+                    ast::AndOr::Or(pipeline) => {
+                        self.branch(self.tested == Some(true), |walker| walker.pipeline(pipeline))
+                    }
                 }
                 outputs.push(None);
             }
@@ -175,7 +210,9 @@ impl Walker<'_> {
 
     fn pipeline(&mut self, pipeline: &ast::Pipeline) -> Option<String> {
         if let [only] = &pipeline.seq[..] {
-            return self.command(only, None);
+            let output = self.command(only, None);
+            self.tested = self.tested.map(|holds| holds != pipeline.bang);
+            return output;
         }
         pipeline
             .seq
@@ -185,6 +222,7 @@ impl Walker<'_> {
 
     fn command(&mut self, command: &ast::Command, piped: Option<String>) -> Option<String> {
         self.commands += 1;
+        self.tested = None;
         if self.commands > MOST_COMMANDS {
             self.found.opaque = true;
             return None;
@@ -246,7 +284,7 @@ impl Walker<'_> {
             }
             CompoundCommand::IfClause(clause) => {
                 self.list(&clause.condition);
-                self.maybe(|walker| walker.list(&clause.then));
+                self.branch(self.tested == Some(false), |walker| walker.list(&clause.then));
                 for other in clause.elses.iter().flatten() {
                     self.maybe(|walker| walker.list(other.condition.as_ref()?));
                     self.maybe(|walker| walker.list(&other.body));

@@ -142,6 +142,22 @@ impl Walker<'_> {
                     parameter: Parameter::Positional(n),
                     indirect: false,
                 }) => self.variable(&n.to_string()),
+                WordPiece::ParameterExpansion(ParameterExpr::RemoveSmallestSuffixPattern {
+                    parameter: Parameter::Named(name),
+                    indirect: false,
+                    pattern: Some(ending),
+                }) if ending == ".*"
+                    || ending.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) =>
+                {
+                    self.variable(name).filter(|value| is_known(value)).map(|value| {
+                        let stem = if ending == ".*" {
+                            value.rsplit_once('.').map(|(stem, _)| stem)
+                        } else {
+                            value.strip_suffix(ending)
+                        };
+                        stem.unwrap_or(&value).to_owned()
+                    })
+                }
                 WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
                     // A default value or a sum can hold a command, and `@P` runs a variable's text.
                     let inner = word.get(piece.start_index + 1..piece.end_index).unwrap_or("$(");

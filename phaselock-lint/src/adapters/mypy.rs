@@ -16,11 +16,13 @@ pub(super) const ADAPTER: Adapter = Adapter {
 
 fn arguments(call: &Call) -> Vec<String> {
     let config = call.config.and_then(|path| std::fs::read_to_string(call.folder.join(path.rsplit('/').next()?)).ok());
-    let key = |line: &str| line.split('=').next().is_some_and(|key| matches!(key.trim(), "files" | "packages"));
+    let config = config.unwrap_or_default();
+    let keys: Vec<_> = config.lines().filter_map(|line| Some(line.split_once('=')?.0.trim())).collect();
     // A config that lists its own targets also covers the callers of what changed.
-    let files = if config.is_some_and(|text| text.lines().any(key)) { &[] } else { call.files };
-    let redirected = [format!("--cache-dir={}", call.cache), format!("--junit-xml={}/junit.xml", call.cache)];
-    Call::with("--output json", redirected.iter().chain(files))
+    let files = if keys.iter().any(|key| matches!(*key, "files" | "packages")) { &[] } else { call.files };
+    let outputs = keys.iter().copied().filter(|key| key.ends_with("_report")).chain(["cache_dir", "junit_xml"]);
+    let redirected = outputs.map(|key| format!("--{}={}/{key}", key.replace('_', "-"), call.cache));
+    Call::with("--output json", redirected.chain(files.iter().cloned()))
 }
 
 fn read(output: &Output) -> Option<Reading> {

@@ -9,10 +9,12 @@ pub(super) const ADAPTER: Adapter = Adapter {
     // A config can turn on fixing in two ways, and each has its own flag.
     arguments: |call| {
         let flags = "check --output-format=json --no-fix --no-fix-only --no-cache --force-exclude";
-        Call::with(flags, call.files_or(&["--stdin-filename", "{}", "-"]))
+        // Its own defaults are wide, and a project without a config never chose them.
+        let rules = if call.config.is_some() { "" } else { "--select E4,E7,E9,F" };
+        Call::with(&format!("{flags} {rules}"), call.files_or(&["--stdin-filename", "{}", "-"]))
     },
     read,
-    unused: &["F401", "F841", "ARG"],
+    unused: &["F401", "F841", "I001", "ARG"],
     ..Adapter::DEFAULT
 };
 

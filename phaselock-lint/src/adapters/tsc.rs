@@ -5,7 +5,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
     program: "tsc",
     extensions: &["ts", "tsx", "mts", "cts"],
     // A root config that only has references checks nothing; the usual referenced one comes first.
-    configs: &["tsconfig.app.json", "tsconfig.json"],
+    configs: &["tsconfig.app.json", "tsconfig.lib.json", "tsconfig.json"],
     needs_config: true,
     bins: &["node_modules/.bin"],
     input: Input::Project,
@@ -15,6 +15,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
         Call::with("--noEmit --pretty false --listFiles --incremental --tsBuildInfoFile", rest)
     },
     read,
+    lists_files: true,
     unused: &["TS6133", "TS6192", "TS6196"],
     missing: &["TS2307"],
     ..Adapter::DEFAULT
@@ -25,11 +26,6 @@ fn read(output: &Output) -> Option<Reading> {
     let findings = matches(pattern, &output.stdout, "")?;
     // With a broken config it goes on checking, but without the lost settings.
     let broken = findings.iter().any(|finding| finding.path.ends_with(".json"));
-    if broken || output.stdout.lines().any(|line| line.starts_with("error TS")) {
-        None
-    } else if output.code == Some(0) && output.stdout.trim().is_empty() {
-        Some(Reading::Skipped)
-    } else {
-        Reading::of(findings, output)
-    }
+    let is_blind = output.stdout.trim().is_empty() || output.stdout.lines().any(|line| line.starts_with("error TS"));
+    Reading::of(findings, output).filter(|_| !broken && !is_blind)
 }

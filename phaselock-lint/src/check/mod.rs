@@ -2,6 +2,8 @@
 
 mod command;
 #[cfg(feature = "grammars")]
+mod spelling;
+#[cfg(feature = "grammars")]
 mod syntax;
 #[cfg(feature = "grammars")]
 mod template;

@@ -7,7 +7,7 @@ use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::La
 use ast_grep_language::SupportLang;
 use serde_json::Value;
 
-use super::{Hit, template};
+use super::{Hit, spelling, template};
 use crate::{extension_for, language::extension, language_of};
 
 /// Only these are linked; any other would panic when used.
@@ -69,11 +69,16 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
     let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };
     let source =
         if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
-    let tree = grammar.ast_grep(source);
+    let spellings = if grammar == SupportLang::Php {
+        spelling::Spellings::of(&source)
+    } else {
+        Default::default()
+    };
+    let tree = grammar.ast_grep(&source);
     let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
     tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
     let hits = |rule: &&str| {
-        let matcher = compile(rule, grammar)?;
+        let matcher = compile(&spellings.widen(rule), grammar)?;
         let kinds = matcher.potential_kinds();
         let nodes = by_kind
             .iter()

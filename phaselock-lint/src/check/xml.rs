@@ -35,6 +35,7 @@ impl Element {
             tests.push(Box::new(move |node| name.is_match(node.tag_name().name())));
         }
         for (name, value) in self.attributes.clone() {
+            let name = name.rsplit(':').next().unwrap_or_default().to_owned();
             let value = match value {
                 Value::Null => None,
                 Value::String(pattern) => Some(whole(&pattern)?),

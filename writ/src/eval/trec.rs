@@ -51,7 +51,7 @@ fn read_rows<'a>(
 impl Qrels {
     /// Reads `query 0 rule grade`, or BEIR's `query rule grade`.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut qrels = Self::default();
+        let (mut qrels, mut columns) = (Self::default(), None);
         read_rows(
             text,
             "`query 0 rule grade`, with a whole number as the grade",
@@ -64,7 +64,12 @@ impl Qrels {
                 let Ok(grade) = grade.strip_suffix(".0").unwrap_or(grade).parse() else {
                     return Ok(false);
                 };
-                if qrels.label(query, rule).is_some_and(|earlier| earlier.grade != grade) {
+                if *columns.get_or_insert(fields.len()) != fields.len() {
+                    return Err(Error::Invalid(format!(
+                        "line {number} has {} columns, unlike the lines before it",
+                        fields.len()
+                    )));
+                } else if qrels.label(query, rule).is_some_and(|earlier| earlier.grade != grade) {
                     return Err(Error::Invalid(format!(
                         "line {number} gives {rule} a second grade for {query}"
                     )));

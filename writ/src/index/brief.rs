@@ -8,6 +8,7 @@ use crate::{Rule, error::Result};
 /// Code and prose together run a little under the usual four.
 const BYTES_PER_TOKEN: f32 = 3.5;
 const MOST_IN_FULL: usize = 2;
+const SHORTEST_LINE: usize = 60;
 const LONGEST_LINE: usize = 200;
 /// A hit far behind the best is filler.
 const SHARE_OF_BEST: f32 = 0.5;
@@ -37,14 +38,11 @@ impl Briefing {
     pub fn add_always(&mut self, index: &Index) -> Result<()> {
         let rules: Vec<_> =
             index.always()?.into_iter().filter(|rule| !self.sent.contains(&rule.id)).collect();
-        let room = self.room;
-        let fits = |form: &&fn(&Rule) -> String| {
-            rules.iter().map(|rule| form(rule).len()).sum::<usize>() <= room
-        };
-        let forms: [fn(&Rule) -> String; 3] = [full, line, title];
-        let form = forms.iter().find(fits).unwrap_or(&forms[2]);
+        let fits = rules.iter().map(|rule| full(rule).len()).sum::<usize>() <= self.room;
+        let share = self.room / rules.len().max(1);
         for rule in &rules {
-            self.push(&rule.id, &form(rule));
+            let most = share.saturating_sub(rule.id.len() + 7).max(SHORTEST_LINE);
+            self.push(&rule.id, &if fits { full(rule) } else { summary(rule, most) });
         }
         Ok(())
     }
@@ -149,7 +147,7 @@ impl Briefing {
 
 fn full(rule: &Rule) -> String {
     // The examples of an `always` rule would be paid for in every conversation.
-    let details = if rule.always { "" } else { &rule.details };
+    let details = if rule.always && !rule.statement.ends_with(':') { "" } else { &rule.details };
     format!(
         "{}\n",
         format!("[{}] {}\n{}\n{details}", rule.id, rule.title, rule.statement).trim_end()
@@ -157,7 +155,18 @@ fn full(rule: &Rule) -> String {
 }
 
 fn summary(rule: &Rule, most: usize) -> String {
-    let words = [&rule.title, ":"].concat()
+    // An imported rule's title is a trail of headings, which many rules share.
+    let starts = std::iter::once(0).chain(rule.title.match_indices(": ").map(|(at, _)| at + 2));
+    let title = starts
+        .map(|start| &rule.title[start..])
+        .reduce(|kept, next| if kept.len() > most / 2 { next } else { kept });
+    let title = title.unwrap_or_default();
+    let title = if title.len() < rule.title.len() {
+        &title[..title.floor_char_boundary(most / 3)]
+    } else {
+        title
+    };
+    let words = [title, ":"].concat()
         + " "
         + &rule.statement.split_whitespace().collect::<Vec<_>>().join(" ");
     let cut = words.floor_char_boundary(most);
@@ -166,10 +175,6 @@ fn summary(rule: &Rule, most: usize) -> String {
 
 fn line(rule: &Rule) -> String {
     summary(rule, LONGEST_LINE)
-}
-
-fn title(rule: &Rule) -> String {
-    summary(rule, 60)
 }
 
 /// Whether two rules say the same in nearly the same words.

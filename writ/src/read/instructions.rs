@@ -58,11 +58,12 @@ pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
             ..Rule::new(id, title, statement)
         })
     };
-    split(body).into_iter().filter_map(rule).collect()
+    split(body, always).into_iter().filter_map(rule).collect()
 }
 
 /// Each list item and paragraph, with the headings above it and the code below it.
-fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
+/// Rules that are all sent come in no order, so their numbered steps must stay together.
+fn split(body: &str, keeps_steps: bool) -> Vec<(Vec<String>, String, String)> {
     let mut pieces: Vec<(Vec<String>, String, String)> = Vec::new();
     let mut headings: Vec<(usize, String)> = Vec::new();
     // A paragraph that introduces what follows, and whether anything has used it.
@@ -74,12 +75,13 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
     let blocks = Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter();
     for (event, span) in blocks.chain([(Event::Start(Tag::Emphasis), body.len()..body.len())]) {
         let Event::Start(tag) = event else { continue };
-        if span.start < read_to || matches!(tag, Tag::List(_)) {
+        let is_steps = keeps_steps && matches!(tag, Tag::List(Some(_)));
+        if span.start < read_to || (matches!(tag, Tag::List(_)) && !is_steps) {
             continue;
         }
         read_to = span.end;
         let text = body[span].trim();
-        let is_dependent = matches!(tag, Tag::Item | Tag::CodeBlock(_) | Tag::Table(_));
+        let is_dependent = is_steps || matches!(tag, Tag::Item | Tag::CodeBlock(_) | Tag::Table(_));
         if !is_dependent
             && let Some((unused, false)) = label.take()
             && unused.split_whitespace().count() > 2
@@ -93,14 +95,18 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
                 headings.push((level as usize, line.trim_matches(['#', ' ', '*']).to_owned()));
                 section_start = pieces.len();
             }
-            Tag::Item => {
+            Tag::Item | Tag::List(_) => {
                 let mut context = context(&headings);
                 if let Some((label, is_used)) = &mut label {
                     *is_used = true;
                     context.push(label.trim_matches(['*', ':', ' ']).replace('\n', " "));
                 }
                 let item = text.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
-                pieces.push((context, item.to_owned(), String::new()));
+                pieces.push((
+                    context,
+                    if is_steps { text } else { item }.to_owned(),
+                    String::new(),
+                ));
             }
             Tag::CodeBlock(_) | Tag::Table(_) => {
                 match (label.take(), pieces[section_start..].last_mut()) {
@@ -122,6 +128,17 @@ fn split(body: &str) -> Vec<(Vec<String>, String, String)> {
                             && !text.ends_with(['.', '!', '。']))) =>
             {
                 label = Some((text.to_owned(), false));
+            }
+            // GitHub's alert markers.
+            Tag::BlockQuote(_) if text.starts_with("> [!") && !text.contains('\n') => {}
+            Tag::Paragraph
+                if text.lines().count() > 2
+                    && text.lines().all(|line| line.trim_end().ends_with(['.', '!', '。'])) =>
+            {
+                pieces.extend(
+                    text.lines()
+                        .map(|line| (context(&headings), line.trim().to_owned(), String::new())),
+                );
             }
             _ => pieces.push((context(&headings), text.to_owned(), String::new())),
         }

@@ -86,7 +86,11 @@ impl RuleBook {
             self.problems.push(Problem::new(rule.source, message));
             return;
         }
-        rule.languages.iter_mut().for_each(|language| language.make_ascii_lowercase());
+        rule.languages.iter_mut().for_each(|language| *language = language.trim().to_lowercase());
+        for glob in &mut rule.paths {
+            *glob = glob.trim_start_matches("./").trim_start_matches('/').to_owned()
+                + if glob.ends_with('/') { "**" } else { "" };
+        }
         self.sources.insert(rule.id.clone(), rule.source.clone());
         self.rules.push(rule);
     }

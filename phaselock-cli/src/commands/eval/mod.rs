@@ -136,6 +136,25 @@ impl Source {
         if all.rules.is_empty() {
             all.rules = engine.rules()?.0;
         }
+        let ids: std::collections::HashSet<_> =
+            all.rules.iter().map(|rule| rule.id.as_str()).collect();
+        if let Some(id) = ids
+            .iter()
+            .copied()
+            .chain(all.questions.iter().map(|question| question.id.as_str()))
+            .find(|id| id.contains(char::is_whitespace))
+        {
+            return Err(
+                format!("the id `{id}` has a space, which TREC's formats cannot hold").into()
+            );
+        }
+        let mut labelled = all.qrels.queries().flat_map(|(query, _)| all.qrels.relevant(query));
+        labelled.find(|id| !ids.contains(id)).inspect(|id| {
+            crate::view::warn(&format!(
+                "labels name rules that do not exist, such as {id}; they count as misses"
+            ))
+        });
+        drop(labelled);
         Ok(all)
     }
 }

@@ -112,7 +112,10 @@ impl<'a> Prepared<'a> {
 }
 
 pub fn build(data: &DataSet, encoder: Option<&Encoder>, cache: Option<&Path>) -> Fallible<Index> {
-    let previous = cache.filter(|file| file.exists()).map(Index::open).transpose()?;
+    let previous = cache
+        .filter(|file| file.exists())
+        .map(|file| Index::open(file).map_err(|error| format!("{}: {error}", file.display())))
+        .transpose()?;
     let index = with_progress(|progress| {
         IndexBuilder::new(data.rules.clone())
             .encoder(encoder)
@@ -128,6 +131,7 @@ pub fn build(data: &DataSet, encoder: Option<&Encoder>, cache: Option<&Path>) ->
 fn given_vectors<'a>(
     file: &Path,
     ids: impl Iterator<Item = &'a String>,
+    length: &mut Option<usize>,
 ) -> Fallible<Vec<Vec<f32>>> {
     #[derive(serde::Deserialize)]
     struct Line {
@@ -153,10 +157,17 @@ fn given_vectors<'a>(
             })
             .collect()
     })?;
-    ids.map(|id| {
-        by_id.remove(id).ok_or_else(|| format!("{} has no vector for {id}", file.display()).into())
-    })
-    .collect()
+    let vector = |id: &String| match by_id.remove(id) {
+        Some(vector) if *length.get_or_insert(vector.len()) == vector.len() => Ok(vector),
+        Some(vector) => Err(format!(
+            "{}: the vector for {id} has {} numbers, unlike the others",
+            file.display(),
+            vector.len()
+        )
+        .into()),
+        None => Err(format!("{} has no vector for {id}", file.display()).into()),
+    };
+    ids.map(vector).collect()
 }
 
 pub fn run(engine: &Engine, options: &Options) -> Outcome {
@@ -178,11 +189,12 @@ pub fn run(engine: &Engine, options: &Options) -> Outcome {
         );
     }
     let encoder = encoder.filter(|_| stages.vectors);
+    let mut length = None;
     let index = match &options.rule_vectors {
         Some(file) => {
-            let rows = given_vectors(file, data.rules.iter().map(|rule| &rule.id))?;
+            let rows = given_vectors(file, data.rules.iter().map(|rule| &rule.id), &mut length)?;
             IndexBuilder::new(data.rules.clone())
-                .vectors(&rows.concat(), rows.first().map_or(0, Vec::len))
+                .vectors(&rows.concat(), length.unwrap_or(0))
                 .build()?
         }
         None => build(&data, encoder.as_ref(), options.source.cache.as_deref())?,
@@ -190,7 +202,8 @@ pub fn run(engine: &Engine, options: &Options) -> Outcome {
     let mut prepared =
         Prepared::all(&data.questions, &index, encoder.as_ref(), options.source.known_language)?;
     if let Some(file) = &options.query_vectors {
-        let vectors = given_vectors(file, data.questions.iter().map(|question| &question.id))?;
+        let vectors =
+            given_vectors(file, data.questions.iter().map(|question| &question.id), &mut length)?;
         prepared
             .iter_mut()
             .zip(vectors)

@@ -25,6 +25,9 @@ fn some_of(names: &[String]) -> String {
 }
 
 pub fn table(scores: &Scores) -> String {
+    if scores.queries == 0 {
+        return "no query has labels yet; add some with `phaselock eval judge`".into();
+    }
     let mut text = format!("{} queries; mean [95% interval]\n", scores.queries);
     text += &lines(&scores.metrics, |(name, summary)| {
         format!(
