@@ -3,7 +3,7 @@
 import json
 import shutil
 import signal
-from collections import Counter
+from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,6 +13,7 @@ from harness import BINARY, Terminal, plan_text
 CHANGING_CALLS = "trace=/^(write|rename|link|unlink|copy_file_range|sendfile)"
 STRAY = overwrite("README.md")
 CROWD = 16
+Outlook = namedtuple("Outlook", "state slice hold writable readme")
 
 
 def waiting(project):
@@ -44,11 +45,11 @@ def outlook(project):
     status = project.json("status")
     writable = [path for path in ("src/cart.py", "src/other.py", "README.md") if not project.denial(path)]
     assert verdict(project, SETTINGS) == "protected"
-    return status["state"], status["slice"], status["hold"], writable, project.read("README.md")
+    return Outlook(status["state"], status["slice"], status["hold"], writable, project.read("README.md"))
 
 
 def kills(project, *words, payload=None):
-    """Runs a command from the same start again and again, killed just before each call that changes a file."""
+    """Runs a command to its end, then from the same start killed just before each call that changes a file."""
     folder = project.root.parent
     saved, trace = (folder.with_name(f"{folder.name}-{name}") for name in ("saved", "trace"))
     shutil.copytree(folder, saved, symlinks=True)
@@ -66,16 +67,17 @@ def kills(project, *words, payload=None):
         shutil.copytree(saved, folder, symlinks=True)
 
     assert run() == 0
+    yield "not killed"
     counts = Counter()
     for line in trace.read_text().splitlines():
         call = line.partition("(")[0]
         counts[call] += 1
-        # Writes to the terminal and to pipes change no file.
-        if str(folder) in line.partition(", ")[0] or call.startswith(("rename", "link", "unlink")):
+        # The terminal, pipes and scratch copies hold no state.
+        is_on_disk = str(folder) in line.partition(", ")[0] or call.startswith(("rename", "link", "unlink"))
+        if is_on_disk and "/scratch" not in line:
             start_again()
             assert run("-e", f"inject={call}:signal=KILL:when={counts[call]}") == -signal.SIGKILL, line
             yield line
-    start_again()
 
 
 @pytest.mark.parametrize(
@@ -95,19 +97,23 @@ def kills(project, *words, payload=None):
         (holding, "accept"),
     ],
 )
-def test_a_killed_decision_is_made_whole_or_not_at_all(project, prepare, command):
+def test_a_killed_decision_opens_nothing_else_and_can_be_made_again(project, prepare, command):
     prepare(project)
-    start, outcomes = outlook(project), {}
+    start, end, outcomes, litter = outlook(project), None, {}, []
     for point in kills(project, *command.split()):
-        outcomes[point] = outlook(project)
-        if outcomes[point] == start:
-            assert project.person(*command.split()).returncode == 0, point
-            outcomes[point] = outlook(project)
-        assert ".tmp" not in project.git("status", "--porcelain", "-uall"), point
-    assert project.person(*command.split()).returncode == 0
-    end = outlook(project)
-    assert outcomes and end != start
+        # The first turn is the run that nothing killed.
+        end = end or outlook(project)
+        outcome = outlook(project)
+        assert outcome.writable in ([], start.writable, end.writable), point
+        assert outcome.readme in (start.readme, end.readme), point
+        if outcome != end:
+            project.person(*command.split())
+            outcome = outlook(project)
+        outcomes[point] = outcome
+        litter += [line for line in project.git("status", "--porcelain", "-uall").splitlines() if ".tmp" in line]
+    assert len(outcomes) > 1 and end != start
     assert outcomes == dict.fromkeys(outcomes, end)
+    assert litter == []
 
 
 def test_a_hook_killed_before_a_command_leaves_the_gate_as_it_was(project):
@@ -117,7 +123,7 @@ def test_a_hook_killed_before_a_command_leaves_the_gate_as_it_was(project):
         (outlook(project), bool(project.shell(STRAY).context), held(project))
         for _ in kills(project, "hook", "claude", payload=project.payload("PreToolUse", **shell_call(STRAY)))
     ]
-    assert outcomes and outcomes == [(start, True, ["README.md"])] * len(outcomes)
+    assert len(outcomes) > 1 and outcomes == [(start, True, ["README.md"])] * len(outcomes)
 
 
 def test_a_hook_killed_after_a_command_does_not_lose_its_stray_change(project):

@@ -182,3 +182,10 @@ def test_the_first_hook_in_a_clone_builds_the_index(project, tmp_path, event):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     assert "[MONEY-1]" in teammate.prompt("Round the money in the total once").context
+
+
+def test_a_moved_project_is_remembered_in_its_new_place(project, tmp_path):
+    moved = Project(project.root.rename(tmp_path / "moved"), project.home)
+    assert verdict(moved, "README.md") == "no-plan"
+    shutil.rmtree(moved.root / ".phaselock")
+    assert verdict(moved, "README.md") == "broken"
