@@ -1,7 +1,7 @@
 //! Git, as a child process and as a few files.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     io::Write,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -82,13 +82,35 @@ impl<'a> Git<'a> {
     }
 
     pub fn ignored<'p>(self, paths: impl Iterator<Item = &'p str>) -> Result<BTreeSet<String>> {
-        // The prefix keeps a leading colon from being read as magic.
-        let input: String = paths.map(|path| format!("./{path}\0")).collect();
-        let output = self.attempt(&["check-ignore", "-z", "--stdin"], input.as_bytes())?;
-        Ok(names_in(&output.stdout)
-            .iter()
-            .map(|path| path.trim_start_matches("./").to_owned())
-            .collect())
+        let mut ignored = BTreeSet::new();
+        // A nested repository or a submodule has ignore rules of its own.
+        let mut inputs = BTreeMap::<_, String>::new();
+        for path in paths {
+            let prefix = self.repository_of(path);
+            // The dot keeps a leading colon from being read as magic.
+            *inputs.entry(prefix).or_default() += &format!("./{}\0", &path[prefix.len()..]);
+            if !prefix.is_empty()
+                && Git::at(self.folder).text(&["check-ignore", "--", prefix]).is_ok()
+            {
+                ignored.insert(path.to_owned());
+            }
+        }
+        for (prefix, input) in inputs {
+            let output = Git::at(&self.folder.join(prefix))
+                .attempt(&["check-ignore", "-z", "--stdin"], input.as_bytes())?;
+            ignored.extend(
+                names_in(&output.stdout)
+                    .iter()
+                    .map(|path| format!("{prefix}{}", path.trim_start_matches("./"))),
+            );
+        }
+        Ok(ignored)
+    }
+
+    /// The start of a path that leads to the innermost nested repository; empty if there is none.
+    pub fn repository_of(self, path: &str) -> &str {
+        let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
+        folders.find(|folder| self.folder.join(folder).join(".git").exists()).unwrap_or_default()
     }
 
     pub fn conflicted(self) -> Result<BTreeSet<String>> {

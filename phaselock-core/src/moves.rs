@@ -85,6 +85,10 @@ impl Project<'_> {
         paths: &BTreeSet<String>,
     ) -> Result<BTreeSet<String>> {
         let mut moved = paths.clone();
+        // Git moves only what lies in the tree, which a host's local settings do not.
+        moved.retain(|path| {
+            !path.starts_with(".git/") && !path.starts_with('/') && !path.ends_with(".local.json")
+        });
         if moves.is_mixed {
             let known: String =
                 moves.tips.iter().map(|tip| format!("^{tip}\n")).chain(["HEAD\n".into()]).collect();

@@ -70,7 +70,8 @@ impl Project<'_> {
         if self.drop_settled(&mut state.decisions) {
             self.update(|state| Ok(self.drop_settled(&mut state.decisions)))?;
         }
-        let lapse = state.active().and_then(|active| self.lapse(active));
+        let lapse =
+            state.active().filter(|_| self.fault.is_none()).and_then(|active| self.lapse(active));
         let open = state.active().filter(|active| lapse.is_none() && !active.schedule.in_review());
         let (decisions, time) = (&state.decisions, now());
         let grants = decisions.grants.iter().filter(|grant| grant.until > time);

@@ -11,7 +11,7 @@ use crate::{
     presence::Process,
     project::Project,
     store,
-    text::json,
+    text::{json, slashed},
     tree::Version,
     watch::Running,
 };
@@ -23,6 +23,8 @@ const VERSION: u32 = 1;
 #[serde(default)]
 pub struct State {
     project: String,
+    /// Where the per-user folder remembers this project to be.
+    root: String,
     pub decisions: Decisions,
     /// The agent's commands that have started and not ended, by call.
     pub running: BTreeMap<String, Running>,
@@ -70,6 +72,8 @@ pub struct Active {
     pub schedule: Schedule,
     /// The digest of each gate file that it rests on.
     pub gates: BTreeMap<String, String>,
+    /// The digest of the signers. While it holds, those files need not be verified again.
+    pub signers: String,
     pub branch: Option<String>,
     /// Branches that it does not follow onto.
     pub other_branches: BTreeSet<String>,
@@ -140,8 +144,17 @@ impl Project<'_> {
         let mut state = self.state()?;
         self.follow_branch(&mut state)?;
         let outcome = change(&mut state)?;
-        if state.is_new && self.fault.is_none() {
+        if self.fault.is_none() && state.root != slashed(&self.root) {
+            if state.is_new
+                && (self.root.join(STATE).exists() || self.engine.home().remembers(&self.root))
+            {
+                self.log(
+                    "reset",
+                    &format!("{STATE} was missing or edited, so the work tree starts locked"),
+                );
+            }
             self.engine.home().remember(&self.root)?;
+            state.root = slashed(&self.root);
         }
         let body = json(&state);
         let seal = self.engine.home().seal(&body)?;
@@ -171,12 +184,12 @@ impl Project<'_> {
         Ok(())
     }
 
-    /// The state, brought up to date first if it is new or the branch has changed.
+    /// The state, brought up to date first if it is new, or the folder or the branch has changed.
     pub fn current_state(&self) -> Result<State> {
         let state = self.state()?;
         let has_moved = !state.decisions.plans.is_empty()
             && self.git().branch().is_some_and(|now| Some(now) != state.branch);
-        if self.fault.is_some() || !(state.is_new || has_moved) {
+        if self.fault.is_some() || (state.root == slashed(&self.root) && !has_moved) {
             return Ok(state);
         }
         self.update(|_| Ok(()))?;

@@ -50,7 +50,12 @@ pub fn create(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 /// For files that people keep: synced, through links, with the permissions that they had.
 pub fn publish(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let path = &phaselock_gate::path::resolve(path, true);
+    // One name for each file, so that what a killed process left is cleared by the next.
+    let name =
+        format!(".{}.phaselock", &crate::text::digest(path.as_os_str().as_encoded_bytes())[..8]);
+    remove(&path.with_file_name(&name))?;
     let mut builder = tempfile::Builder::new();
+    builder.prefix(&name).rand_bytes(0);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let file = staged(path, content.as_ref(), &builder)?;

@@ -200,12 +200,20 @@ impl Project<'_> {
         if !moved.is_empty() {
             aftermath.notes.push(format!("Phaselock: git changed these files: {}.", list(&moved)));
         }
-        if running.moves.is_some() && !after.conflicted.is_empty() {
-            aftermath.notes.push(format!(
-                "These have conflicts, and are writable until `git add` marks them resolved: {}.",
-                list(&after.conflicted)
-            ));
-        }
+        let (closed, open): (Vec<_>, Vec<_>) = after
+            .conflicted
+            .iter()
+            .filter(|_| running.moves.is_some())
+            .partition(|path| crate::standing::is_protected(path));
+        let ways = [
+            (open, "are writable until `git add` marks them resolved"),
+            (closed, "are protected: a person must resolve them, or you can abort"),
+        ];
+        aftermath.notes.extend(
+            ways.into_iter()
+                .filter(|(paths, _)| !paths.is_empty())
+                .map(|(paths, way)| format!("These have conflicts, and {way}: {}.", list(paths))),
+        );
         let mut strays = Vec::new();
         for change in self.changes(before, &after, paths)? {
             let path = &change.path;
@@ -266,7 +274,7 @@ impl Project<'_> {
                 && strays.iter().any(is_news);
         let names = list(strays.iter().map(|change| &change.path));
         for Change { path, before, after } in strays {
-            let is_agents = mentions(text, &path);
+            let is_agents = mentions(text, &format!("{}/", self.root.display()), &path);
             let held =
                 decisions.hold.entry(path).or_insert(Held { before, after: None, is_agents });
             (held.after, held.is_agents) = (after, held.is_agents && is_agents);
@@ -294,10 +302,17 @@ impl Project<'_> {
     }
 }
 
-/// Whether the path stands in the text as a whole name, not as part of another.
-fn mentions(text: &str, path: &str) -> bool {
+/// Whether the path stands in the text as a whole, and not as the end of another.
+fn mentions(text: &str, root: &str, path: &str) -> bool {
     let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
     text.match_indices(path).any(|(at, _)| {
-        !text[..at].ends_with(is_in_name) && !text[at + path.len()..].starts_with(is_in_name)
+        let lead =
+            &text[text[..at].trim_end_matches(|c| is_in_name(c) || c == '/' || c == '$').len()..at];
+        let is_from_root =
+            text[..at].ends_with(root) || (lead.starts_with('$') && lead.matches('/').count() == 1);
+        (lead.is_empty()
+            || (lead.ends_with('/')
+                && (is_from_root || lead.chars().all(|c| c == '.' || c == '/'))))
+            && !text[at + path.len()..].starts_with(is_in_name)
     })
 }

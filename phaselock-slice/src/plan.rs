@@ -130,7 +130,10 @@ impl Plan {
         let is_fence = |line: &&str| line.trim_end() == "---";
         let open =
             lines.iter().position(|line| !line.trim().is_empty()).filter(|n| is_fence(&lines[*n]));
-        let open = open.ok_or(Problem::at(1, "start with `---`, then `tier:` and `slices:`"))?;
+        let open = open.ok_or(Problem::at(
+            1,
+            "start with `---`, then `tier:` and `slices:`, on lines that end with LF or CRLF",
+        ))?;
         let length = lines[open + 1..].iter().position(is_fence);
         let close =
             open + 1 + length.ok_or(Problem::at(open + 1, "end the front matter with `---`"))?;

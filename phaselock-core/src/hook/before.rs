@@ -66,11 +66,12 @@ impl<'a> Hook<'a> {
             Tool::Read(paths) => self.before_read(paths),
             Tool::PlanAccepted(_) | Tool::Inert => Ok(()),
         };
-        let denial = match passage {
+        let mut denial = match passage {
             Ok(()) => return Ok(Verdict::None),
             Err(Halt::Failed(error)) => return Err(error),
             Err(Halt::Denied(denial)) => denial,
         };
+        denial.reason = clip(&denial.reason, LONGEST_CONTEXT / 4);
         let mut text = clip(&denial.to_string(), LONGEST_CONTEXT / 2);
         if guarded.0.is_empty() {
             self.folders().try_for_each(|folder| guarded.at(self, &folder).map(drop))?;
@@ -224,8 +225,9 @@ impl Project<'_> {
                 && self.git().may_have_conflicts();
         let conflicted = if may_conflict { self.git().conflicted()? } else { Default::default() };
         for target in &mut targets {
+            let is_litter = target.route == Route::Removal && crate::tree::is_litter(&target.path);
             (target.ignored, target.conflicted) =
-                (ignored.contains(&target.path), conflicted.contains(&target.path));
+                (is_litter || ignored.contains(&target.path), conflicted.contains(&target.path));
             if verdict(target, &standing.facts).is_err() {
                 self.notice_waiting_plan(standing, RECENT_PLANS);
                 decide(Action::Write(target), &standing.facts)?;

@@ -75,6 +75,7 @@ impl Project<'_> {
                 digest: self.save(candidate.text.as_bytes())?,
                 tier: view.tier,
                 gates: gates.iter().map(|(gate, text)| (gate.clone(), digest(text))).collect(),
+                signers: digest(self.local_signers()?),
                 branch: state.branch.clone(),
                 other_branches: self.git().branches()?,
                 baseline: baseline.map_or_else(|| self.new_baseline(), Ok)?,
@@ -195,6 +196,7 @@ impl Engine {
                     after: Some(crate::tree::Version {
                         digest: project.save(text.as_bytes())?,
                         mode: crate::tree::Mode::Plain,
+                        permissions: None,
                     }),
                 };
                 let gate =

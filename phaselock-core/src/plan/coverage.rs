@@ -70,9 +70,7 @@ impl Project<'_> {
     }
 
     pub(super) fn signed_changes(&self, changes: &[Change]) -> Result<Vec<SignedChange>> {
-        let signers =
-            Signers::parse(&format!("{}\n{}", self.listed_signers()?, self.default_signer()))
-                .unwrap_or_default();
+        let signers = Signers::parse(&self.local_signers()?).unwrap_or_default();
         let gates =
             store::files_below(&self.root.join(GATES)).filter_map(|file| store::read_source(&file));
         let gates =

@@ -200,7 +200,11 @@ impl Project<'_> {
             match store::read_source(&self.root.join(&path)).map(|text| Plan::normalise(&text)) {
                 None => Some(format!("{path} is missing")),
                 Some(text) if digest(&text) != *expected => Some(format!("{path} was edited")),
-                Some(text) if gate == PLAN_GATE => {
+                Some(text)
+                    if gate == PLAN_GATE
+                        && self.local_signers().map(digest).ok().as_ref()
+                            != Some(&active.signers) =>
+                {
                     match self.statement(&text, &active.name, gate) {
                         Ok(statement) => (statement.digest != active.digest)
                             .then(|| format!("{path} is about another text")),

@@ -53,11 +53,14 @@ impl Project<'_> {
         Ok(store::read_text(&self.root.join(SIGNERS))?.unwrap_or_default())
     }
 
+    /// The keys that count in this work tree.
+    pub(super) fn local_signers(&self) -> Result<String> {
+        Ok(format!("{}\n{}", self.listed_signers()?, self.default_signer()))
+    }
+
     /// A gate file's statement, if a local signer made it for this project, plan and gate.
     pub(super) fn statement(&self, text: &str, plan: &str, gate: &str) -> Result<Statement> {
-        let signers =
-            Signers::parse(&format!("{}\n{}", self.listed_signers()?, self.default_signer()))
-                .map_err(Error::within(SIGNERS))?;
+        let signers = Signers::parse(&self.local_signers()?).map_err(Error::within(SIGNERS))?;
         let statement = Statement::verify(text, &signers)
             .map_err(|error: ApprovalError| Error::Invalid(error.to_string()))?;
         let is_about_this = (&*statement.project, &*statement.plan, &*statement.gate)

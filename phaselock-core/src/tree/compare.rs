@@ -111,10 +111,7 @@ impl Project<'_> {
         for path in paths {
             let entry = snapshot.files.get(&path);
             if entry.is_none() && Path::new(&path).is_relative() {
-                let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
-                let prefix = folders
-                    .find(|folder| self.root.join(folder).join(".git").exists())
-                    .unwrap_or_default();
+                let prefix = self.git().repository_of(&path);
                 clean.entry(prefix.to_owned()).or_default().insert(path[prefix.len()..].to_owned());
             }
             versions.insert(path, entry.and_then(|entry| entry.version.clone()));

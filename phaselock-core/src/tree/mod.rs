@@ -14,6 +14,7 @@ pub use compare::Change;
 use phaselock_gate::{Class, classify};
 use serde::{Deserialize, Serialize};
 pub use version::{Mode, Version};
+pub use watched::is_litter;
 
 use crate::{
     config::CONFIG,

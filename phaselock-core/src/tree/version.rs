@@ -18,10 +18,18 @@ use crate::{
 /// A larger file is watched by its size and times, and not copied.
 const LARGEST_COPY: u64 = 32 << 20;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Version {
     pub digest: String,
     pub mode: Mode,
+    /// Git does not track these, so they make no change; but a restored secret must stay private.
+    pub permissions: Option<u32>,
+}
+
+impl PartialEq for Version {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.digest, self.mode) == (&other.digest, other.mode)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,7 +66,11 @@ fn look(path: &Path) -> Option<(Vec<u8>, Mode)> {
     let content = found
         .is_file()
         .then(|| (found.len() <= LARGEST_COPY).then(|| fs::read(path).ok()).flatten())?;
-    let mode = if is_executable(&found) { Mode::Executable } else { Mode::Plain };
+    let mode = if permissions(&found).is_some_and(|bits| bits & 0o100 != 0) {
+        Mode::Executable
+    } else {
+        Mode::Plain
+    };
     Some(content.map_or_else(
         || (store::stamp(&found).into_bytes(), Mode::Unsaved),
         |content| (content, mode),
@@ -68,7 +80,13 @@ fn look(path: &Path) -> Option<(Vec<u8>, Mode)> {
 impl Project<'_> {
     pub fn capture(&self, path: &Path) -> Result<Option<Version>> {
         look(path)
-            .map(|(content, mode)| Ok(Version { digest: self.save(&content)?, mode }))
+            .map(|(content, mode)| {
+                Ok(Version {
+                    digest: self.save(&content)?,
+                    mode,
+                    permissions: path.metadata().ok().as_ref().and_then(permissions),
+                })
+            })
             .transpose()
     }
 
@@ -88,7 +106,11 @@ impl Project<'_> {
         path != crate::state::STATE
             && (now
                 .as_ref()
-                .map(|(content, mode)| Version { digest: digest(content), mode: *mode })
+                .map(|(content, mode)| Version {
+                    digest: digest(content),
+                    mode: *mode,
+                    permissions: None,
+                })
                 .as_ref()
                 == version
                 || super::watched::means_the_same(
@@ -127,7 +149,10 @@ impl Project<'_> {
                 .map_err(Error::io(file));
         }
         store::publish(file, content)?;
-        set_executable(file, version.mode == Mode::Executable).map_err(Error::io(file))
+        version
+            .permissions
+            .map_or(Ok(()), |bits| set_permissions(file, bits))
+            .map_err(Error::io(file))
     }
 }
 
@@ -143,16 +168,12 @@ mod unix {
         std::os::unix::fs::symlink(target, file)
     }
 
-    pub fn is_executable(found: &Metadata) -> bool {
-        found.permissions().mode() & 0o100 != 0
+    pub fn permissions(found: &Metadata) -> Option<u32> {
+        Some(found.permissions().mode() & 0o777)
     }
 
-    pub fn set_executable(file: &Path, is_on: bool) -> std::io::Result<()> {
-        let mode = file.metadata()?.permissions().mode() & !0o111;
-        fs::set_permissions(
-            file,
-            fs::Permissions::from_mode(if is_on { mode | (mode & 0o444) >> 2 } else { mode }),
-        )
+    pub fn set_permissions(file: &Path, bits: u32) -> std::io::Result<()> {
+        fs::set_permissions(file, fs::Permissions::from_mode(bits))
     }
 }
 
@@ -166,11 +187,11 @@ mod other {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
-    pub fn is_executable(_: &Metadata) -> bool {
-        false
+    pub fn permissions(_: &Metadata) -> Option<u32> {
+        None
     }
 
-    pub fn set_executable(_: &Path, _: bool) -> std::io::Result<()> {
+    pub fn set_permissions(_: &Path, _: u32) -> std::io::Result<()> {
         Ok(())
     }
 }

@@ -46,7 +46,7 @@ impl Project<'_> {
 }
 
 /// What merely running code leaves behind, in a project that forgot to ignore it.
-pub(super) fn is_litter(path: &str) -> bool {
+pub fn is_litter(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     (path.contains("__pycache__/") && name.ends_with(".pyc"))
         || matches!(name, ".DS_Store" | ".phpunit.result.cache")

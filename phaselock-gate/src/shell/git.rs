@@ -113,6 +113,10 @@ impl Walker<'_> {
                 self.found.moves_tree = true;
                 return false;
             }
+            "bisect" => {
+                self.found.moves_tree = true;
+                return false;
+            }
             "reset" => {}
             "add" | "stage" => self.found.stages = true,
             "rm" | "apply" if arguments.has("--cached") => {}

@@ -3,14 +3,16 @@
 use super::among;
 
 /// Programs, their subcommands (any, if empty), and file names.
-const OUTPUTS: [(&str, &str, &str); 12] = [
+const OUTPUTS: [(&str, &str, &str); 14] = [
     ("composer composer.phar", "require remove update install bump", "composer.json composer.lock"),
     (
         "npm",
         "install i add uninstall remove rm update up dedupe",
         "package.json package-lock.json npm-shrinkwrap.json",
     ),
-    ("yarn", "install add remove upgrade up", "package.json yarn.lock"),
+    ("yarn", "install add remove upgrade up", "package.json"),
+    ("yarn", "", "yarn.lock"),
+    ("bundle", "", "Gemfile.lock"),
     (
         "pnpm bun",
         "install i add remove update up",
@@ -22,7 +24,7 @@ const OUTPUTS: [(&str, &str, &str); 12] = [
     ("uv poetry pdm", "add remove", "pyproject.toml"),
     ("uv poetry pdm", "", "uv.lock poetry.lock pdm.lock"),
     ("pipenv", "install uninstall update lock", "Pipfile Pipfile.lock"),
-    ("bundle", "add remove install update", "Gemfile Gemfile.lock"),
+    ("bundle", "add remove install update", "Gemfile"),
     ("magento", "setup:upgrade module:enable module:disable", "app/etc/config.php"),
 ];
 

@@ -68,6 +68,10 @@ impl Walker<'_> {
             "cat" if arguments.is_empty() => self.stdin.take(),
             "mktemp" => self.mktemp(arguments),
             "git" => self.git(arguments),
+            "gh" | "glab" if arguments.get(1).is_some_and(|word| word == "checkout") => {
+                (self.found.moves_tree, self.found.opaque) = (true, true);
+                None
+            }
             "[" | "test" => {
                 self.tested = self.file_test(arguments).filter(|_| self.found.only_reads());
                 None
