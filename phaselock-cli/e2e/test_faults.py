@@ -142,10 +142,10 @@ def test_odd_paths_get_the_ordinary_verdict(opened):
         assert verdict(opened, path) == "outside-slice", path[:30]
 
 
-def test_half_a_surrogate_pair_is_only_text(opened):
+def test_half_a_surrogate_pair_is_refused_with_its_cause_and_blocks_no_read(opened):
     # JavaScript hosts send one when they cut a string.
-    assert before(opened, "Write", {**WRITE, "content": "# \ud83d"}).body == {}
-    assert before(opened, "Bash", {"command": "echo \ud83d"}).body == {}
+    assert "escape" in before(opened, "Write", {**WRITE, "content": "# \ud83d"}).denial
+    assert before(opened, "Grep", {"pattern": "\ud83d"}).body == {}
 
 
 @pytest.mark.parametrize(
