@@ -17,15 +17,14 @@ BATCH = 32
 
 class Stack:
     def __init__(self) -> None:
-        self.tokenizer = Tokenizer.from_file(str(TOOLS / "model/tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(128)
-        self.tokenizer = self.tokenizer.compile()
+        tokenizer = Tokenizer.from_file(str(TOOLS / "model/tokenizer.json"))
+        tokenizer.padding = None
+        self.tokenizer = tokenizer.compile()
         self.session = onnxruntime.InferenceSession(str(TOOLS / "onnx/model_quantized.onnx"))
 
     def embed(self, texts: Sequence[str]) -> Any:
         """Texts of one length go in together, which is its fastest way without padding."""
-        pieces = [self.tokenizer.encode(text).ids for text in texts]
+        pieces = [list(self.tokenizer.encode(text).ids) for text in texts]
         by_length: dict[int, list[int]] = {}
         for number, ids in enumerate(pieces):
             by_length.setdefault(len(ids), []).append(number)

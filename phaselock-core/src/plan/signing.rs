@@ -32,10 +32,10 @@ impl Project<'_> {
         }
         let key = Key::from_openssh(&store::read_text(&path)?.unwrap_or_default())
             .map_err(Error::within(&path))?;
-        store::create(
-            &self.key_file("approval.pub"),
-            key.public().map_err(Error::within(&path))? + "\n",
-        )?;
+        let public = key.public().map_err(Error::within(&path))? + "\n";
+        if self.default_signer() != public {
+            store::write(&self.key_file("approval.pub"), public)?;
+        }
         Ok(key)
     }
 
