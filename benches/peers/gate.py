@@ -9,7 +9,9 @@ CODE = "".join(f"def step{n}(total: int) -> int:\n    return total + {n}\n\n\n" 
 
 
 def decisions(folder: Path, _: Path) -> None:
-    project = Project(folder / "shop", {"src/cart.py": CODE, "src/other.py": CODE}, "--pack", "magento2,python", "--no-model")
+    project = Project(
+        folder / "shop", {"src/cart.py": CODE, "src/other.py": CODE}, "--pack", "magento2,python", "--no-model"
+    )
     project.open("src/cart.py")
 
     def write(path: str) -> dict[str, object]:
@@ -63,4 +65,7 @@ def linting(folder: Path, _: Path) -> None:
         timings = project.time([job for hook in hooks for job in (ruff, hook)])
         assert all(expected in output for output in timings["hook"]["outputs"])
         row("ruff", timings["ruff"]["ms"])
-        row(f"the hook, {name} (+{median(timings['hook']['ms']) - median(timings['ruff']['ms']):.1f} ms)", timings["hook"]["ms"])
+        row(
+            f"the hook, {name} (+{median(timings['hook']['ms']) - median(timings['ruff']['ms']):.1f} ms)",
+            timings["hook"]["ms"],
+        )

@@ -39,9 +39,13 @@ def beside_the_stack(folder: Path, data: Path) -> None:
     rules, texts, stack = read(data / "corpus.jsonl"), prompts(data), Stack()
     project, ours = indexed(folder / "shop", rules)
     start = time.perf_counter()
-    vectors = stack.embed([rule["title"] + ". " + re.split("\n(?:Bad|Good|Example):", rule["text"])[0] for rule in rules])
+    vectors = stack.embed(
+        [rule["title"] + ". " + re.split("\n(?:Bad|Good|Example):", rule["text"])[0] for rule in rules]
+    )
     theirs = time.perf_counter() - start
-    print(f"ONNX Runtime, embedding the same texts: {theirs:.1f} s; the whole build takes {ours / theirs:.2f} times that")
+    print(
+        f"ONNX Runtime, embedding the same texts: {theirs:.1f} s; the whole build takes {ours / theirs:.2f} times that"
+    )
     stack.index(rules, vectors)
     stack.search("warming up")
 
@@ -51,18 +55,27 @@ def beside_the_stack(folder: Path, data: Path) -> None:
         warm += [clocked(stack.search, text) for text in block]
         # Its threads go on spinning for a moment.
         time.sleep(0.3)
-        timings = project.time([job for text in block for job in (prompt(project, "hook", text), project.job("empty", "/bin/true"))])
+        timings = project.time(
+            [job for text in block for job in (prompt(project, "hook", text), project.job("empty", "/bin/true"))]
+        )
         cold += timings["hook"]["ms"]
         empty += timings["empty"]["ms"]
-        contexts += [json.loads(output).get("hookSpecificOutput", {}).get("additionalContext", "") for output in timings["hook"]["outputs"]]
+        contexts += [
+            json.loads(output).get("hookSpecificOutput", {}).get("additionalContext", "")
+            for output in timings["hook"]["outputs"]
+        ]
     row("an empty process", empty)
     row("the warm stack", warm)
     row("the prompt hook, a cold process", cold, warm)
     pasted = prompt(project, "hook", "ERROR the worker timed out after 30 s\n" * 28_000)
     row("the prompt hook, with a megabyte pasted", project.time([pasted] * 20)["hook"]["ms"])
     print(f"its peak memory: {project.measure(prompt(project, 'hook', max(texts, key=len)))[1]:.1f} MB")
-    book, most = sum(len((rule["title"] + rule["text"]).encode()) for rule in rules), max(len(text.encode()) for text in contexts)
-    print(f"context: median {median(len(text.encode()) for text in contexts)} bytes, at most {most}, {book // most} times less than {book}")
+    book, most = (
+        sum(len((rule["title"] + rule["text"]).encode()) for rule in rules),
+        max(len(text.encode()) for text in contexts),
+    )
+    usual = median(len(text.encode()) for text in contexts)
+    print(f"context: median {usual} bytes, at most {most}, {book // most} times less than {book}")
     in_process(project, stack, texts)
 
 
@@ -73,9 +86,14 @@ def in_process(project: Project, stack: Stack, texts: list[str]) -> None:
     peer, given, rust, python, python_given = [], [], [], [], []
     for _ in range(3):
         peer += [clocked(stack.candidates, text, vector) for text, vector in zip(texts, vectors, strict=True)]
-        python_given += [clocked(lambda text, vector: index.search(text, vector=vector), *pair) for pair in zip(texts, vectors, strict=True)]
+        python_given += [
+            clocked(lambda text, vector: index.search(text, vector=vector), *pair)
+            for pair in zip(texts, vectors, strict=True)
+        ]
         python += [clocked(index.search, text) for text in texts]
-        times = json.loads(project.run(str(BUILT / "time-search"), str(file), str(model), stdin=json.dumps(texts)).stdout)
+        times = json.loads(
+            project.run(str(BUILT / "time-search"), str(file), str(model), stdin=json.dumps(texts)).stdout
+        )
         rust += times["whole"]
         given += times["given"]
     row("vector given: tantivy and hnswlib, from Python", peer)
@@ -88,9 +106,13 @@ def in_process(project: Project, stack: Stack, texts: list[str]) -> None:
 def at_scale(folder: Path, data: Path) -> None:
     """Every copy gets a word of its own, so that each of the 100,000 rules is embedded."""
     rules, texts = read(data / "corpus.jsonl"), prompts(data)
-    copies = [{**rule, "_id": f"{rule['_id']}-{n}", "title": f"{rule['title']} v{n}"} for n in range(10) for rule in rules]
+    copies = [
+        {**rule, "_id": f"{rule['_id']}-{n}", "title": f"{rule['title']} v{n}"} for n in range(10) for rule in rules
+    ]
     (small, _), (large, _) = indexed(folder / "small", rules), indexed(folder / "large", copies[:100_000])
-    timings = small.time([job for text in texts for job in (prompt(small, "small", text), prompt(large, "large", text))])
+    timings = small.time(
+        [job for text in texts for job in (prompt(small, "small", text), prompt(large, "large", text))]
+    )
     row(f"the prompt hook, {len(rules)} rules", timings["small"]["ms"])
     row("the prompt hook, 100000 rules", timings["large"]["ms"], timings["small"]["ms"])
     print(f"its peak memory: {large.measure(prompt(large, 'hook', max(texts, key=len)))[1]:.1f} MB")

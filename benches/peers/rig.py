@@ -42,20 +42,29 @@ class Project:
         self.run("git", "init", "-q")
         self.run(PHASELOCK, "init", "--host", "claude", *flags)
         self.run("git", "add", "-A")
-        self.run("git", "-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start")
+        self.run(
+            "git", "-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start"
+        )
 
     def put(self, path: str, content: str) -> None:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(content)
 
     def run(self, *words: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        return subprocess.run(words, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
+        return subprocess.run(
+            words, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True
+        )
 
     def open(self, *files: str) -> None:
-        self.put(".phaselock/plans/fix.md", f"---\ntier: patch\nslices: [{{id: fix, files: {list(files)}}}]\n---\nFix it all.\n")
+        self.put(
+            ".phaselock/plans/fix.md",
+            f"---\ntier: patch\nslices: [{{id: fix, files: {list(files)}}}]\n---\nFix it all.\n",
+        )
         master, slave = pty.openpty()
         os.write(master, b"y\n")
-        subprocess.run([PHASELOCK, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            [PHASELOCK, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True
+        )
 
     def job(self, name: str, *words: str, stdin: str = "") -> Job:
         return {"name": name, "words": words, "cwd": str(self.root), "input": stdin}
@@ -69,5 +78,7 @@ class Project:
 
     def measure(self, job: Job) -> tuple[float, float]:
         """Seconds, and the peak of resident memory in MB."""
-        seconds, kilobytes = self.run("/usr/bin/time", "-f", "%e %M", *job["words"], stdin=job["input"]).stderr.split()[-2:]
+        seconds, kilobytes = self.run("/usr/bin/time", "-f", "%e %M", *job["words"], stdin=job["input"]).stderr.split()[
+            -2:
+        ]
         return float(seconds), int(kilobytes) * 1024 / 1e6

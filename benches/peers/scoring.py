@@ -18,12 +18,20 @@ def million_lines(folder: Path, _: Path) -> None:
     def peer() -> None:
         with qrels.open() as labels, run.open() as results:
             measures = {"ndcg_cut.10", "recip_rank", "recall.10", "success.5", "map"}
-            pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(labels), measures).evaluate(pytrec_eval.parse_run(results))
+            pytrec_eval.RelevanceEvaluator(pytrec_eval.parse_qrel(labels), measures).evaluate(
+                pytrec_eval.parse_run(results)
+            )
 
     for queries, depth in ((1_000, 1_000), (10_000, 100)):
         rules = range(2 * depth)
-        qrels.write_text("".join(f"q{q} 0 r{r} {rng.randrange(3)}\n" for q in range(queries) for r in rng.sample(rules, 20)))
-        run.write_text("".join(f"q{q} Q0 r{r} 0 {rng.random():.5f} run\n" for q in range(queries) for r in rng.sample(rules, depth)))
+        qrels.write_text(
+            "".join(f"q{q} 0 r{r} {rng.randrange(3)}\n" for q in range(queries) for r in rng.sample(rules, 20))
+        )
+        run.write_text(
+            "".join(
+                f"q{q} Q0 r{r} 0 {rng.random():.5f} run\n" for q in range(queries) for r in rng.sample(rules, depth)
+            )
+        )
         times = [(clocked(peer), clocked(ours)) for _ in range(5)]
         row(f"{queries} queries: pytrec_eval", [pair[0] for pair in times])
         row(f"{queries} queries: eval score, with intervals", [pair[1] for pair in times], [pair[0] for pair in times])

@@ -56,7 +56,9 @@ class Stack:
 
     def candidates(self, text: str, vector: Any) -> tuple[Any, Any]:
         query = self.words.parse_query(" ".join(re.findall(r"\w+", text.lower())), ["title", "text"])
-        return self.searcher.search(query, CANDIDATES, count=False).hits, self.graph.knn_query(vector, CANDIDATES, 1)[0][0]
+        return self.searcher.search(query, CANDIDATES, count=False).hits, self.graph.knn_query(vector, CANDIDATES, 1)[
+            0
+        ][0]
 
     def search(self, text: str) -> list[int]:
         lexical, nearest = self.candidates(text, self.embed([text]))

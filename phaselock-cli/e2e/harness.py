@@ -204,7 +204,9 @@ class Project:
         return self.hook("PostToolUseFailure" if act() else "PostToolUse", **call)
 
     def write(self, path, content="x = 1\n"):
-        return self.tool("Write", {"file_path": str(self.root / path), "content": content}, lambda: self.put(path, content))
+        return self.tool(
+            "Write", {"file_path": str(self.root / path), "content": content}, lambda: self.put(path, content)
+        )
 
     def denial(self, path):
         """Why a write would be denied, if it would."""

@@ -18,7 +18,10 @@ FRONT_ENDS = WORKSPACE / "phaselock-ffi"
 SAMPLE = WORKSPACE / "writ/data/symptoms"
 PAYLOADS = sorted((WORKSPACE / "phaselock-cli/e2e/payloads").glob("*/*.json"))
 RULE = "---\nid: NO-EVAL\ncheck: {regex: 'eval\\(', action: deny}\n---\n# Never evaluate a discount from the cart\n"
-RULES = [phaselock.Rule("SQL", "Bind SQL values", languages=["php"]), {"id": "LOG", "title": "Keep secrets out of logs"}]
+RULES = [
+    phaselock.Rule("SQL", "Bind SQL values", languages=["php"]),
+    {"id": "LOG", "title": "Keep secrets out of logs"},
+]
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,9 @@ def c_programs(tmp_path_factory):
     def build(name, query, change):
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *query, "phaselock"], env=env, text=True)
         source = FRONT_ENDS / "examples/hook.c"
-        subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", source, *change(flags).split(), "-o", prefix / name], check=True)
+        subprocess.run(
+            ["cc", "-Wall", "-Wextra", "-Werror", source, *change(flags).split(), "-o", prefix / name], check=True
+        )
         return prefix / name
 
     shared = build("shared", [], lambda flags: f"{flags} -Wl,-rpath,{prefix}/lib")
@@ -69,12 +74,21 @@ def test_every_sample_payload_gets_one_reply_from_rust_the_command_c_and_python(
         event, text = file.stem.split("-")[0] if host == "copilot" else "", payload_for(guarded, file)
         words = [host, event] if event else [host]
         answers = []
-        for program in ([BINARY, "hook"], [BINARY.parent / "examples/hook", guarded.root], [c_programs[0], guarded.root], None):
+        for program in (
+            [BINARY, "hook"],
+            [BINARY.parent / "examples/hook", guarded.root],
+            [c_programs[0], guarded.root],
+            None,
+        ):
             # Each must find the conversation as the first did.
             (local / "state").write_bytes(state)
             for session in local.glob("sessions/*"):
                 session.unlink()
-            reply = outcome(guarded.execute(*program, *words, stdin=text)) if program else dataclasses.astuple(engine.hook(host, text, event))
+            reply = (
+                outcome(guarded.execute(*program, *words, stdin=text))
+                if program
+                else dataclasses.astuple(engine.hook(host, text, event))
+            )
             answers.append(reply)
         assert answers == answers[:1] * 4, file
         replies.add(answers[0])
@@ -84,7 +98,13 @@ def test_every_sample_payload_gets_one_reply_from_rust_the_command_c_and_python(
 def test_the_c_example_is_clean_under_valgrind_and_links_statically(guarded, c_programs):
     write = {"tool_name": "Write", "tool_input": {"file_path": "src/cart.py", "content": "x = 1\n" * 2000}}
     denied = json.dumps(guarded.payload("PreToolUse", **write))
-    valgrind = ["valgrind", "-q", "--error-exitcode=99", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]
+    valgrind = [
+        "valgrind",
+        "-q",
+        "--error-exitcode=99",
+        "--leak-check=full",
+        "--errors-for-leak-kinds=definite,indirect",
+    ]
     for text, host, expected, status in [
         (denied, "claude", "outside-slice", 0),
         (json.dumps(guarded.payload("UserPromptSubmit", prompt="evaluate a discount")), "claude", "NO-EVAL", 0),
@@ -99,7 +119,9 @@ def test_the_c_example_is_clean_under_valgrind_and_links_statically(guarded, c_p
 def test_status_lint_and_plans_agree_with_the_command(guarded):
     with phaselock.Engine(guarded.root / "src") as engine:
         assert dataclasses.asdict(engine.status()).items() <= guarded.json("status").items()
-        assert dataclasses.asdict(engine.lint(guarded.root / "src/discount.py")) == guarded.json("lint", "src/discount.py")
+        assert dataclasses.asdict(engine.lint(guarded.root / "src/discount.py")) == guarded.json(
+            "lint", "src/discount.py"
+        )
         assert [finding.rule for finding in engine.lint(base="HEAD").findings] == ["NO-EVAL"]
         assert engine.index_rules() == 1
     text = plan_text({"a": [".git/config"], "b": ["../x"]}, body="")
@@ -118,7 +140,9 @@ def test_search_and_scores_agree_with_the_command(with_model, guarded, tmp_path)
     with phaselock.Index.open(guarded.root / ".phaselock/local/index.writ", model=True) as index:
         assert len(index) == len(corpus)
         hits = index.search_batch([query["text"] for query in queries], 10)
-    assert [dataclasses.asdict(hit) for hit in hits[0][:5]] == guarded.json("rules", "search", queries[0]["text"])["hits"]
+    assert [dataclasses.asdict(hit) for hit in hits[0][:5]] == guarded.json("rules", "search", queries[0]["text"])[
+        "hits"
+    ]
     for run in (tmp_path / "run", {query["_id"]: found for query, found in zip(queries, hits, strict=True)}):
         assert dataclasses.asdict(phaselock.score(SAMPLE / "qrels.tsv", run))["metrics"] == expected["metrics"]
 
@@ -150,7 +174,11 @@ def test_a_researcher_brings_their_own_vectors(tmp_path):
         (lambda: phaselock.Index.build(RULES, vectors=[[1], [float("nan")]]), ValueError, "NaN"),
         (lambda: phaselock.Index.build(RULES * 2, model=False), ValueError, "two rules have the id"),
         (lambda: phaselock.Index.build([{"titel": "x"}]), ValueError, "titel"),
-        (lambda: phaselock.Index.build(RULES, vectors=numpy.eye(2)).search("", vector=[1, 2, 3]), ValueError, "needs 2"),
+        (
+            lambda: phaselock.Index.build(RULES, vectors=numpy.eye(2)).search("", vector=[1, 2, 3]),
+            ValueError,
+            "needs 2",
+        ),
         (lambda: phaselock.Index.open("missing.writ"), OSError, "missing.writ"),
         (lambda: phaselock.Engine("/").status(), phaselock.Error, "not in a guarded project"),
         (lambda: phaselock.check_plan("a\0b"), ValueError, "zero character"),
@@ -178,7 +206,9 @@ def test_the_gil_is_released_during_a_call(guarded, tmp_path):
     """The linter waits for a file that only another Python thread can make."""
     started, release = tmp_path / "started", tmp_path / "release"
     script = f"touch {started}; until [ -e {release} ]; do sleep 0.05; done"
-    guarded.configure(f'[linters.waits]\ncommand = ["sh", "-c", "{script}"]\nfiles = ["*.md"]\npattern = "(?<message>x)"\ntimeout = 30')
+    guarded.configure(
+        f'[linters.waits]\ncommand = ["sh", "-c", "{script}"]\nfiles = ["*.md"]\npattern = "(?<message>x)"'
+    )
 
     def answer():
         while not started.exists():

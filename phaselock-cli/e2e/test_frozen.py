@@ -31,7 +31,12 @@ def thawed(blank, release):
 
 def test_the_config_plan_gate_files_and_state_go_on_where_they_stood(thawed):
     status = thawed.json("status")
-    assert (status["state"], status["slice"], status["hold"], status["warnings"]) == ("in_review", "b", ["notes.txt"], [])
+    assert (status["state"], status["slice"], status["hold"], status["warnings"]) == (
+        "in_review",
+        "b",
+        ["notes.txt"],
+        [],
+    )
     assert status["waivers"] == [{"id": "OLD-1", "reason": "legacy"}]
     assert thawed.person("restore").returncode == 0
     assert thawed.read("notes.txt") == "before\n"

@@ -6,7 +6,9 @@ use phaselock_core::{Engine, Environment};
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [project, host, event @ ..] = &arguments[..] else { return Err("usage: hook PROJECT HOST [EVENT]".into()) };
+    let [project, host, event @ ..] = &arguments[..] else {
+        return Err("usage: hook PROJECT HOST [EVENT]".into());
+    };
     let mut payload = Vec::new();
     std::io::stdin().read_to_end(&mut payload)?;
 

@@ -131,6 +131,14 @@ impl Project<'_> {
         })
     }
 
+    /// A decision that lies in files alone.
+    pub fn grant_files(&self, files: Writes) -> Result<()> {
+        self.grant(|_, writes| {
+            *writes = files;
+            Ok(())
+        })
+    }
+
     /// Makes a decision that only closes and removes files, which nothing undoes.
     pub fn restrict(&self, removed: &[String], close: impl Fn(&mut Decisions)) -> Result<()> {
         self.update(|state| {

@@ -100,9 +100,8 @@ impl Hook<'_> {
     ) -> Result<Option<String>> {
         let Hook { event, .. } = self;
         project.with_session(&event.conversation, |session| {
-            if self.is_second_firing(project, session, &news) && event.moment == Moment::After {
-                return Ok(None);
-            } else if event.moment == Moment::Compaction && !self.takes_context {
+            let is_told = self.is_second_firing(project, session, &news) && event.moment == Moment::After;
+            if is_told || (event.moment == Moment::Compaction && !self.takes_context) {
                 return Ok(None);
             }
             let mut parts: Vec<_> = news.notes.iter().cloned().chain(session.take_remark(&standing.state)).collect();

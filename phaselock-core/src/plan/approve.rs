@@ -38,7 +38,7 @@ impl Project<'_> {
             view.section.as_ref().filter(|(_, number, count)| number < count)
         {
             let gate = sign_section(section)?;
-            self.grant(|_, writes| Ok(writes.push((gate_path(name, &slug(section)), Some(gate)))))?;
+            self.grant_files(vec![(gate_path(name, &slug(section)), Some(gate))])?;
             return Ok(format!(
                 "Approved the section \"{section}\" of `{name}`. Run `phaselock approve` for the next one."
             ));
@@ -182,7 +182,7 @@ impl Engine {
             Subject::Slice(review) => project.approve_slice(review, &pending.digest)?,
             Subject::Diff(review) => {
                 let gate = project.sign_diff(&pending.digest, review.signed.clone())?;
-                project.grant(|_, writes| Ok(writes.push(gate)))?;
+                project.grant_files(vec![gate])?;
                 format!(
                     "Signed the changes to {} files. Commit .phaselock/gates with them.",
                     review.files.len()
@@ -201,13 +201,11 @@ impl Engine {
                 };
                 let gate =
                     project.sign_diff(&pending.digest, project.signed_changes(&[change])?)?;
-                project.grant(|_, writes| {
-                    Ok(writes.extend([
-                        (adopted.clone(), Some(text.clone())),
-                        gate,
-                        (path.clone(), None),
-                    ]))
-                })?;
+                project.grant_files(vec![
+                    (adopted.clone(), Some(text.clone())),
+                    gate,
+                    (path.clone(), None),
+                ])?;
                 format!("The rule is in force, in {adopted}.")
             }
         };

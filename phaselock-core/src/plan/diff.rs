@@ -64,8 +64,10 @@ impl FileDiff {
     }
 }
 
-/// Each hunk's header, and its lines with their signs.
-pub(super) fn hunks<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<(String, Vec<(char, &'a [u8])>)> {
+/// A header, and lines with their signs.
+type Hunk<'a> = (String, Vec<(char, &'a [u8])>);
+
+pub(super) fn hunks<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Hunk<'a>> {
     let [old, new] =
         [old, new].map(|text| text.split_inclusive(|byte| *byte == b'\n').collect::<Vec<_>>());
     let steps = similar::capture_diff_slices_deadline(

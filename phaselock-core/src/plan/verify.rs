@@ -168,6 +168,6 @@ impl Engine {
         review.evidence.problems = verification.notes;
         let digest = digest(json(&signed));
         Ok((!signed.is_empty())
-            .then(|| Pending { digest, subject: Subject::Diff(Review { signed, ..review }) }))
+            .then_some(Pending { digest, subject: Subject::Diff(Review { signed, ..review }) }))
     }
 }

@@ -64,7 +64,7 @@ def dumps(value: object) -> bytes:
     return _ENCODER.encode(value).encode()
 
 
-def listed(values: T | Iterable[T]) -> list[Any]:
+def listed(values: object) -> list[Any]:
     """One name counts as a list of one, not as its characters."""
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
 

@@ -74,7 +74,9 @@ class Engine(Handle):
     """
 
     def __init__(self, root: StrPath = ".", *, home: StrPath | None = None, program: StrPath | None = None) -> None:
-        self._pointer = create("Engine", lib.phaselock_engine_new, text(root), dumps({"home": home, "program": program}))
+        self._pointer = create(
+            "Engine", lib.phaselock_engine_new, text(root), dumps({"home": home, "program": program})
+        )
 
     def hook(self, host: str, payload: str | bytes | Mapping[str, Any], event: str = "") -> Reply:
         """Answers a host's payload. A denial is a reply, not an exception."""
@@ -93,7 +95,9 @@ class Engine(Handle):
     def lint(self, paths: StrPath | Iterable[StrPath] = (), *, base: str | None = None) -> Report:
         """Lints files and folders, or the whole project. With `base`, only what is new since that revision."""
         report = call(lib.phaselock_engine_lint, self._handle, dumps({"paths": listed(paths), "base": base}))
-        return Report([record(Finding, one) for one in report["findings"]], [record(LinterRun, one) for one in report["runs"]])
+        return Report(
+            [record(Finding, one) for one in report["findings"]], [record(LinterRun, one) for one in report["runs"]]
+        )
 
     def index_rules(self) -> int:
         """Brings the project's rule index up to date, and gives the number of rules."""

@@ -75,12 +75,18 @@ class Index(Handle):
 
     @classmethod
     def build(
-        cls, rules: Iterable[Rule | Mapping[str, Any]], *, vectors: ArrayLike | None = None, model: bool | StrPath | None = None
+        cls,
+        rules: Iterable[Rule | Mapping[str, Any]],
+        *,
+        vectors: ArrayLike | None = None,
+        model: bool | StrPath | None = None,
     ) -> Index:
         """Builds an index in memory. `vectors` has a row for each rule, from any model."""
         plain = [asdict(rule) if isinstance(rule, Rule) else dict(rule) for rule in rules]
         index = cls()
-        index._pointer = create("Index", lib.phaselock_index_build, dumps(plain), dumps({"model": model}), *_rows(vectors, len(plain)))
+        index._pointer = create(
+            "Index", lib.phaselock_index_build, dumps(plain), dumps({"model": model}), *_rows(vectors, len(plain))
+        )
         return index
 
     @classmethod
@@ -98,14 +104,26 @@ class Index(Handle):
         return int(lib.phaselock_index_length(self._handle))
 
     def search(
-        self, query: str, k: int = 5, *, vector: ArrayLike | None = None, languages: Iterable[str] = (), paths: Iterable[StrPath] = ()
+        self,
+        query: str,
+        k: int = 5,
+        *,
+        vector: ArrayLike | None = None,
+        languages: Iterable[str] = (),
+        paths: Iterable[StrPath] = (),
     ) -> list[Hit]:
         """The best `k` rules for a text, and for its `vector` if the index has your own."""
         vectors: Any = None if vector is None else [vector]
         return self.search_batch([query], k, vectors=vectors, languages=languages, paths=paths)[0]
 
     def search_batch(
-        self, queries: Iterable[str], k: int = 5, *, vectors: ArrayLike | None = None, languages: Iterable[str] = (), paths: Iterable[StrPath] = ()
+        self,
+        queries: Iterable[str],
+        k: int = 5,
+        *,
+        vectors: ArrayLike | None = None,
+        languages: Iterable[str] = (),
+        paths: Iterable[StrPath] = (),
     ) -> list[list[Hit]]:
         """The best `k` rules for each text. `vectors` has a row for each."""
         texts = listed(queries)
@@ -134,6 +152,11 @@ def score(
     seed: int = 0,
 ) -> Scores:
     """Scores a run as trec_eval does. Give TREC files, or mappings from each query to its rules' grades or scores."""
-    request = {"qrels": _trec(qrels, "{} 0 {} {}"), "run": _trec(run, "{} Q0 {} 0 {} python"), "metrics": listed(metrics), "seed": seed}
+    request = {
+        "qrels": _trec(qrels, "{} 0 {} {}"),
+        "run": _trec(run, "{} Q0 {} 0 {} python"),
+        "metrics": listed(metrics),
+        "seed": seed,
+    }
     scores = call(lib.phaselock_evaluate, dumps(request))
     return record(Scores, scores, metrics={name: record(Summary, one) for name, one in scores["metrics"].items()})

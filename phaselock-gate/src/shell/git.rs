@@ -92,9 +92,9 @@ impl Walker<'_> {
             }
             "merge" | "rebase" | "cherry-pick" | "revert" => {
                 self.found.moves_tree = true;
-                return !arguments.has("--exec")
-                    && !(command == "rebase" && arguments.has("-x -i --interactive"))
-                    && self.are_known_commits(&arguments.operands);
+                let runs_commands =
+                    command == "rebase" && arguments.has("-x --exec -i --interactive");
+                return !runs_commands && self.are_known_commits(&arguments.operands);
             }
             "switch" | "checkout" => return self.checkout(command, words),
             "restore" => {

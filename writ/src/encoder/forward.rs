@@ -8,6 +8,7 @@ use std::sync::{
 
 use super::{
     math::{self, LANES},
+    placement,
     weights::{HEAD, HIDDEN, Linear, WIDTH, Weights},
 };
 use crate::kernel::{Kernel, PANEL};
@@ -35,9 +36,16 @@ pub(super) fn run(weights: &Weights, kernel: Kernel, ids: &[u32], two_threads: b
     let halves = || {
         std::thread::scope(|scope| {
             let (left, right) = ids.split_at(ids.len().div_ceil(2));
-            let helper = || span(right, left.len(), &parts, 1);
+            let core = placement::current_core();
+            let parts = &parts;
+            let helper = move || {
+                placement::leave(core);
+                span(right, left.len(), parts, 1)
+            };
             let helper = std::thread::Builder::new().spawn_scoped(scope, helper).ok()?;
-            let mut states = span(left, 0, &parts, 0);
+            // If it was queued behind this thread, it needs a turn in which to move.
+            std::thread::yield_now();
+            let mut states = span(left, 0, parts, 0);
             states.extend(helper.join().ok()?);
             Some(states)
         })

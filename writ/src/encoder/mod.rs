@@ -5,6 +5,7 @@ mod download;
 mod forward;
 mod math;
 mod pack;
+mod placement;
 mod weights;
 mod wordpiece;
 

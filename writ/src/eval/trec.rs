@@ -39,7 +39,7 @@ fn read_rows<'a>(
             fields.iter().all(|field| field.parse::<f64>().is_err())
                 && line.to_lowercase().contains(['q', 't'])
         };
-        if !row(&fields, number)? && !(is_first && fields.len() >= 3 && names_columns()) {
+        if !(row(&fields, number)? || (is_first && fields.len() >= 3 && names_columns())) {
             let shown = &line[..line.floor_char_boundary(80)];
             return Err(Error::Invalid(format!("line {number} is not {expected}: {shown}")));
         }

@@ -63,7 +63,7 @@ impl Briefing {
             if rank >= MOST_IN_FULL {
                 self.in_full = MOST_IN_FULL;
             }
-            index.rule(&hit.id)?.into_iter().try_for_each(|rule| self.add(index, rule))?;
+            self.add(index, index.read(hit.number)?)?;
         }
         Ok(())
     }

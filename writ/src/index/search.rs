@@ -133,6 +133,8 @@ pub struct Hit {
     /// What the score is made of.
     #[serde(skip)]
     pub signals: Signals,
+    #[serde(skip)]
+    pub(super) number: u32,
 }
 
 /// The best rules, and whether any of them fits at all.
@@ -292,7 +294,7 @@ impl Index {
             title: String,
         }
         let Label { id, title } = self.read(n)?;
-        Ok(Hit { id, title, score, signals })
+        Ok(Hit { id, title, score, signals, number: n })
     }
 
     /// A bit for each rule that passes the filters, and their number.
