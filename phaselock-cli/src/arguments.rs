@@ -2,10 +2,14 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
 use phaselock_core::Host;
 use phaselock_slice::Tier;
 
+const HOSTS: [&str; 7] = ["claude", "cursor", "windsurf", "devin", "gemini", "codex", "copilot"];
 const EXAMPLES: &str = "Examples:
   phaselock init --host claude          guard this repository
   phaselock approve --watch             answer plans and slices as they come
@@ -180,8 +184,8 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Init {
-    /// claude, cursor, windsurf, devin, gemini, codex or copilot [default: those in use]
-    #[arg(long = "host", value_name = "HOST", value_delimiter = ',')]
+    /// The agents to wire [default: those in use]
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = PossibleValuesParser::new(HOSTS).try_map(|name| name.parse::<Host>()))]
     pub hosts: Vec<Host>,
     /// magento2, php, python, typescript, rust or general [default: by the project's files]
     #[arg(long = "pack", value_name = "PACK", value_delimiter = ',')]
@@ -218,8 +222,7 @@ pub enum Plan {
     New {
         #[arg(default_value = "plan")]
         name: String,
-        /// patch, standard or complex
-        #[arg(long, default_value = "standard", value_parser = |name: &str| serde_json::from_value::<Tier>(name.into()))]
+        #[arg(long, default_value = "standard", value_parser = PossibleValuesParser::new(["patch", "standard", "complex"]).try_map(|name| serde_json::from_value::<Tier>(name.into())))]
         tier: Tier,
     },
     /// Name each problem, with its line

@@ -132,7 +132,7 @@ impl Story {
         self.engine.apply(&self.engine.plan_init(&Setup::default())?)?;
         indented(&format!(
             "A scratch repository is guarded, with {} rules.",
-            self.engine.index_rules(&|_, _| {})?.0.len()
+            self.engine.index_rules(&|_, _| {})?.rules.len()
         ));
         self.git(&["add", "--all"])?;
         self.git(&["commit", "-m", "Start"])

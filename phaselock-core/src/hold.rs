@@ -45,6 +45,11 @@ impl Project<'_> {
 }
 
 impl Engine {
+    /// The files that changed without approval.
+    pub fn held_files(&self) -> Result<Vec<String>> {
+        Ok(self.any_project()?.standing()?.facts.held_files)
+    }
+
     /// Brings held files back to how they were just before the command, and keeps what that
     /// replaces. Without a person at a terminal, only files that the command named.
     pub fn restore(&self, paths: &[PathBuf]) -> Result<Restored> {
@@ -103,7 +108,8 @@ impl Engine {
             state.decisions.hold.retain(|path, _| !accepted.contains(path));
             project.drop_settled(&mut state.decisions);
             if let Some(active) = state.active_mut() {
-                active.joined.extend(accepted.iter().filter(|path| !is_protected(path)).cloned());
+                active.accepted.extend(accepted.iter().filter(|path| !is_protected(path)).cloned());
+                active.joined.extend(active.accepted.clone());
             }
             Ok(accepted)
         })?;

@@ -61,3 +61,4 @@ pub use rules::Imported;
 pub use setup::{Changes, Diagnosis, Health, Setup};
 pub use status::{SliceStatus, Status};
 pub use usage::RealQuery;
+pub use {phaselock_lint, phaselock_slice, writ};

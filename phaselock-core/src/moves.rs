@@ -56,12 +56,16 @@ impl Project<'_> {
     }
 
     fn in_stash(&self, stash: &str) -> BTreeSet<String> {
-        let untracked =
-            self.git().names(&["ls-tree", "-r", "-z", "--name-only", &format!("{stash}^3")]);
         self.differing(&[&format!("{stash}^"), stash])
             .into_iter()
-            .chain(untracked.into_iter().flatten())
+            .chain(self.untracked_in(stash))
             .collect()
+    }
+
+    fn untracked_in(&self, stash: &str) -> Vec<String> {
+        self.git()
+            .names(&["ls-tree", "-r", "-z", "--name-only", &format!("{stash}^3")])
+            .unwrap_or_default()
     }
 
     /// The files of a stash that a mixed command made.
@@ -106,6 +110,9 @@ impl Project<'_> {
                     .filter(|path| after.is_clean(path)),
             );
             if let Some(old) = &moves.stash {
+                gits.extend(
+                    self.untracked_in(old).into_iter().filter(|path| before.is_clean(path)),
+                );
                 gits.extend(if self.stash() == moves.stash {
                     self.taken_from(&format!("{old}^"), old)
                 } else {

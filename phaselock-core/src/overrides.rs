@@ -124,7 +124,7 @@ impl Engine {
             && !standing.opening.paused
             && standing.state.decisions.waivers.is_empty()
         {
-            return refuse("nothing is approved or granted");
+            return refuse("nothing is approved or granted on this branch");
         }
         let digest = name.as_ref().and_then(|name| project.plan_digest(name));
         let gates: Vec<_> = name.iter().flat_map(|name| crate::plan::opening_gates(name)).collect();

@@ -35,7 +35,15 @@ impl Opening {
         let files = slice.into_iter().flat_map(|slice| slice.files.iter().cloned());
         Self {
             slice: slice.map(|slice| slice.id.clone()),
-            files: files.collect(),
+            files: files
+                .chain(
+                    active
+                        .accepted
+                        .iter()
+                        .map(|path| Pattern::new(path))
+                        .filter(|file| !file.is_wildcard()),
+                )
+                .collect(),
             tier: active.tier,
             ..Self::default()
         }

@@ -81,6 +81,9 @@ pub struct Active {
     pub baseline: String,
     /// Files that joined the slice: a package tool's outputs, and accepted changes.
     pub joined: BTreeSet<String>,
+    /// The accepted ones among them, which the agent may go on to edit.
+    #[serde(default)]
+    pub accepted: BTreeSet<String>,
     /// Findings of earlier slices that a later one was expected to settle.
     pub owed: Vec<phaselock_lint::Finding>,
     /// The record of the slice in review.

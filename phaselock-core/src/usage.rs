@@ -43,7 +43,7 @@ fn without_secrets(text: &str) -> String {
             r"(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|$))",
             r#"(?<name>(?i-u:(?:passw(?:or)?d|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key)\w*["']?\s*(?:=>|[:=])\s*|--(?:password|token|secret|api-key)\s+))(?:"[^"]*"|'[^']*'|\S{4,})"#,
             // After ordinary words, only a value that is no word.
-            r"(?<lead>(?i-u:(?:password|token|secret|key) is |bearer\s+|basic\s+))[A-Za-z]*[0-9=+_!#$%&*@]\S*",
+            r"(?<lead>(?i-u:(?:password|token|secret|key) is |bearer\s+|basic\s+))[A-Za-z.-]*[0-9=+_!#$%&*@]\S*",
             r"(?<scheme>://[^\s/:@]*:)[^\s@]+@",
             r"(?-u:\b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm)[-_][\w-]{10,}|\b(?:AKIA|ASIA|AIza)[\w-]{12,}|\beyJ[\w.-]{20,}|\b[0-9a-fA-F]{32,}\b)",
             r"(?<run>[A-Za-z0-9+/_-]{32,}=*)",

@@ -164,8 +164,8 @@ pub unsafe extern "C" fn phaselock_engine_index_rules(
     // SAFETY: the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let (index, problems) = borrow(engine)?.0.index_rules(&|_, _| {})?;
-            json(&serde_json::json!({"rules": index.len(), "problems": problems}))
+            let book = borrow(engine)?.0.index_rules(&|_, _| {})?;
+            json(&serde_json::json!({"rules": book.rules.len(), "problems": book.problems}))
         })
     }
 }

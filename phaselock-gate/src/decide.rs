@@ -52,6 +52,7 @@ pub struct Facts {
 
 /// How a list of patterns reaches a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Cover {
     /// It does not.
     #[default]
@@ -258,6 +259,7 @@ fn held(what: &str, facts: &Facts) -> Denial {
 }
 
 /// Names the first twenty items, and counts the rest.
+#[doc(hidden)]
 pub fn list(items: &[String]) -> String {
     const SHOWN: usize = 20;
     match items.split_at_checked(SHOWN) {

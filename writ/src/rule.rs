@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 /// How much breaking a rule matters. It settles near ties in ranking.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Severity {
     /// A matter of style.
     #[serde(alias = "Low", alias = "LOW")]

@@ -25,6 +25,13 @@ pub fn ask(question: &str) -> std::io::Result<Option<String>> {
     Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
 }
 
+/// What was typed before a thing appeared is no answer to it.
+fn discard_typed() -> std::io::Result<()> {
+    #[cfg(unix)]
+    rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+    Ok(())
+}
+
 /// Anything but a plain yes or no is asked again.
 pub fn confirm(question: &str, default: bool) -> std::io::Result<bool> {
     loop {
@@ -130,19 +137,24 @@ pub fn once(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Outcome 
 pub fn watch(engine: &Engine) -> Outcome {
     require_person(engine)?;
     say(style("Watching for plans, slices and rules. Ctrl-C leaves.").dim());
-    let (mut put_off, mut last_fault) = (None, String::new());
+    let (mut put_off, mut last_fault, mut held) = (None, String::new(), Vec::new());
     loop {
+        let hold = engine.held_files().unwrap_or_default();
+        if std::mem::replace(&mut held, hold) != held && !held.is_empty() {
+            say(safe(&format!(
+                "\x07A hold stands on {}. `phaselock status` says who acts.",
+                held.join(", ")
+            )));
+        }
         let outcome = match engine.waiting() {
             Ok(Some(pending))
                 if put_off.as_ref() != Some(&pending)
                     && !matches!(engine.presence()?, Presence::Busy(_)) =>
             {
-                // What was typed before it appeared is no answer to it.
-                #[cfg(unix)]
-                rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+                discard_typed()?;
                 say(format!("\x07\n{}\n", view::pending(&pending)));
                 let Some(outcome) = decide(engine, &pending)? else { return Ok(true) };
-                put_off = (!matches!(outcome, Ok(Some(_)))).then_some(pending);
+                put_off = matches!(outcome, Ok(None)).then_some(pending);
                 last_fault.clear();
                 outcome
             }

@@ -5,7 +5,7 @@ use std::io::Read;
 use console::style;
 use phaselock_core::{Engine, Error};
 use serde_json::json;
-use writ::Hit;
+use writ::{Hit, RuleBook};
 
 use crate::{
     Outcome,
@@ -44,14 +44,15 @@ fn hit_line(hit: &Hit, explain: bool) -> String {
 pub fn run(engine: &Engine, command: Rules) -> Outcome {
     match command {
         Rules::Index(json) => {
-            let (index, problems) = with_progress(|progress| engine.index_rules(progress))?;
+            let RuleBook { rules, problems, .. } =
+                with_progress(|progress| engine.index_rules(progress))?;
             problems.iter().for_each(view::warn);
             let kind = if engine.encoder().is_some() { "hybrid" } else { "lexical" };
-            let summary = json!({"rules": index.len(), "retrieval": kind, "problems": problems});
+            let summary = json!({"rules": rules.len(), "retrieval": kind, "problems": problems});
             show(
                 json,
                 &summary,
-                |_| format!("Indexed {} rules ({kind}).", index.len()),
+                |_| format!("Indexed {} rules ({kind}).", rules.len()),
                 problems.is_empty(),
             )
         }
@@ -60,7 +61,8 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let mut query = index.query(&text.join(" "), engine.encoder().as_ref())?;
             (query.languages, query.paths, query.limit) = (languages, paths, k);
             let hits = index.search(&query)?.hits;
-            let mut value = json!({"hits": hits});
+            // Through text, which keeps the scores as short as the C ABI writes them.
+            let mut value = json!({"hits": serde_json::from_str::<serde_json::Value>(&serde_json::to_string(&hits)?)?});
             for (n, hit) in hits.iter().enumerate().filter(|_| explain) {
                 value["hits"][n]["signals"] = json!(hit.signals);
             }
@@ -74,7 +76,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             show(json, &value, lines, true)
         }
         Rules::List(json) => {
-            let (rules, problems) = engine.rules()?;
+            let RuleBook { rules, problems, .. } = engine.rules()?;
             problems.iter().for_each(view::warn);
             let listed: Vec<_> = rules
                 .iter()
@@ -91,8 +93,11 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             show(json, &json!({"rules": listed}), |_| view::lines(&rules, line), true)
         }
         Rules::Show { id, json } => {
-            let rule =
-                engine.rules()?.0.into_iter().find(|rule| rule.id == id.trim_matches(['[', ']']));
+            let rule = engine
+                .rules()?
+                .rules
+                .into_iter()
+                .find(|rule| rule.id == id.trim_matches(['[', ']']));
             let rule = rule.ok_or_else(|| {
                 Error::Refused(format!("there is no rule {id}; try `phaselock rules search`"))
             })?;
@@ -102,7 +107,8 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             show(json, &rule, |_| safe(plain.to_markdown().trim_end()), true)
         }
         Rules::Check(json) => {
-            let (problems, count) = engine.check_rules()?;
+            let RuleBook { rules, problems, .. } = engine.check_rules()?;
+            let count = rules.len();
             let summary = format!("{count} rules, {} problems.", problems.len());
             let text = |_: &_| {
                 problems
@@ -117,7 +123,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let imported = engine.import_rules(&paths)?;
             imported.problems.iter().for_each(view::warn);
             say(format!(
-                "Imported {} rules into .phaselock/rules/imported; {} were there already.\nAn import removes nothing: after rewording a source, delete its old rules there. `phaselock rules check` finds near duplicates.",
+                "Imported {} rules into .phaselock/rules/imported; {} were there already.\nAfter rewording a source, delete its old rules there; a file that an import replaces is kept in .phaselock/local/replaced. `phaselock rules check` finds near duplicates.",
                 imported.added, imported.skipped
             ));
             Ok(imported.problems.is_empty())

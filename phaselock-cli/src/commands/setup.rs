@@ -28,6 +28,9 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
     (setup.user_level, setup.here) = (options.user, options.here);
     let changes = engine.plan_init(&setup)?;
     list(&changes);
+    if !options.no_model && options.model.is_none() && engine.encoder().is_none() {
+        say("The embedding model will be downloaded, once for all your projects (90 MB).");
+    }
     if options.dry_run {
         say("This was a dry run; nothing was written.");
         return Ok(changes.problems.is_empty());
@@ -47,7 +50,7 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
         }),
     }
     super::rules::with_progress(|progress| engine.index_rules(progress))?
-        .1
+        .problems
         .iter()
         .for_each(view::warn);
     if changes.problems.is_empty() {

@@ -52,7 +52,7 @@ pub fn graph(slices: &[SliceStatus], in_full: bool) -> String {
         let after = if slice.after.is_empty() {
             String::new()
         } else {
-            format!("  after {}", slice.after.join(", "))
+            format!("  (after {})", slice.after.join(", "))
         };
         let mut text = format!(
             "{indent}{mark} {}{state}{}",

@@ -97,6 +97,13 @@ pub fn review_page(review: &Review) -> String {
             .filter(|test| !test.output.is_empty())
             .map(|test| format!("<pre>{}</pre>", escaped(&test.output))),
     );
+    html.extend(
+        review
+            .evidence
+            .remark
+            .iter()
+            .map(|remark| format!("<h2>Last time</h2><p>{}</p>", escaped(remark))),
+    );
     html += "<h2>Files</h2><ul class=\"files\">";
     for (n, file) in review.files.iter().enumerate() {
         let [added, removed] = counts(file);

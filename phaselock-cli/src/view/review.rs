@@ -71,7 +71,7 @@ pub fn verdicts(evidence: &Evidence) -> Vec<(bool, String)> {
         evidence.findings.iter().filter(|finding| finding.rule == "suppression").count();
     verdicts.push(match evidence.findings.len() {
         0 => (true, format!("No new findings from {tools}")),
-        count => (false, format!("New findings: {count}, from {tools}")),
+        count => (false, format!("New findings: {count} (checked by {tools})")),
     });
     verdicts
         .extend((suppressions > 0).then(|| (false, format!("New suppressions: {suppressions}"))));
@@ -164,6 +164,9 @@ pub fn review(review: &Review) -> String {
     text.extend(review.untouched.iter().map(|file| {
         format!("\n{:12}{}  {}", "", one_line(file.as_str()), style("planned, not changed").dim())
     }));
+    text.extend(
+        review.evidence.remark.iter().map(|remark| heading("Last time") + &one_line(remark)),
+    );
     match is_slice {
         true => text + &heading("Evidence") + &evidence(&review.evidence),
         false => {

@@ -80,6 +80,7 @@ impl Project<'_> {
                 other_branches: self.git().branches()?,
                 baseline: baseline.map_or_else(|| self.new_baseline(), Ok)?,
                 joined: earlier.map(|earlier| earlier.joined.clone()).unwrap_or_default(),
+                accepted: earlier.map(|earlier| earlier.accepted.clone()).unwrap_or_default(),
                 owed: earlier.map(|earlier| earlier.owed.clone()).unwrap_or_default(),
                 handoff: earlier
                     .and_then(|earlier| earlier.handoff.clone())
@@ -129,6 +130,7 @@ impl Project<'_> {
                 return changed_meanwhile();
             }
             now.schedule.approve().map_err(Error::within(plan))?;
+            now.accepted.clear();
             now.gates.insert(gate.clone(), digest(&text));
             (now.baseline, now.joined, now.owed) =
                 (self.new_baseline()?, Default::default(), handoff.owed);

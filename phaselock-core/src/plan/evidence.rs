@@ -35,6 +35,9 @@ pub struct Evidence {
     pub outside: Vec<String>,
     /// What was set aside.
     pub waivers: Vec<Waiver>,
+    /// What the person said when they last sent this slice back.
+    #[serde(default)]
+    pub remark: Option<String>,
     /// What happens next.
     pub next: String,
 }
@@ -129,6 +132,7 @@ impl Project<'_> {
             runs: report.runs,
             outside,
             waivers,
+            remark: standing.state.decisions.remark.clone().map(|(_, remark)| remark),
             ..Evidence::default()
         };
         Ok(Handoff {
@@ -156,7 +160,15 @@ impl Project<'_> {
                 )
             })
             .collect();
-        if changes.is_empty() {
+        // No snapshot shows a change to a file that git ignores.
+        let has_ignored = || {
+            self.git()
+                .ignored(
+                    slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str()),
+                )
+                .is_ok_and(|ignored| ignored.iter().any(|path| classify(path) == Class::Ordinary))
+        };
+        if changes.is_empty() && !has_ignored() {
             problems.push("nothing in the slice has changed".into());
         }
         let errors =
@@ -193,7 +205,10 @@ impl Project<'_> {
         let mut shell = Command::new("sh");
         shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(&self.root);
         let output = process::run(&mut shell, None, Duration::from_secs(limit));
-        problems.extend(self.end_command(&call, command)?.notes);
+        let advice =
+            " If the verify command wrote them, git must ignore them or the slice must name them.";
+        problems
+            .extend(self.end_command(&call, command)?.notes.into_iter().map(|note| note + advice));
         let output = output.map_err(Error::within("sh"))?;
         match output.code {
             Some(0) => {}

@@ -257,8 +257,13 @@ impl Engine {
         let state = project.current_state()?;
         let name = state.active().map(|active| active.name.clone());
         let name = name.or_else(|| project.new_plans(&state.decisions, usize::MAX).next());
-        let Some(name) = name.or_else(|| Some(state.decisions.plans.first()?.name.clone())) else {
-            return refuse("no plan is active or waiting");
+        let is_orphan = |plan: &&Active| {
+            plan.branch.as_ref().is_none_or(|branch| project.git().commit(branch).is_err())
+        };
+        let Some(name) =
+            name.or_else(|| Some(state.decisions.plans.iter().find(is_orphan)?.name.clone()))
+        else {
+            return refuse("no plan is active or waiting on this branch");
         };
         let digest = project.plan_digest(&name);
         project.restrict(&[], |decisions| {

@@ -1,6 +1,6 @@
 //! The next thing that waits for a person.
 
-use phaselock_slice::{Plan, Schedule, Tier};
+use phaselock_slice::{Plan, Progress, Schedule, Slice, Tier};
 use serde::Serialize;
 
 use super::{PLAN_GATE, Review, diff, gate_path, plan_path};
@@ -111,6 +111,19 @@ impl Project<'_> {
             .chain(&state.decisions.revoked)
             .find(|earlier| earlier.name == name)
             .cloned();
+        let is_redone = |old: &Slice| {
+            plan.slices().iter().any(|new| new.id == old.id && new.files != old.files)
+        };
+        let finished = earlier
+            .iter()
+            .flat_map(|earlier| earlier.schedule.slices())
+            .filter(|(_, progress)| *progress == Progress::Done);
+        if let Some((slice, _)) = finished.into_iter().find(|(slice, _)| is_redone(slice)) {
+            return refuse(format!(
+                "slice `{}` is finished, so changing its files opens nothing; put them in a slice with a new id",
+                slice.id
+            ));
+        }
         let mut schedule = self.schedule(
             name,
             &plan,
@@ -177,10 +190,8 @@ impl Project<'_> {
                 "a hold stands on {files}; run `phaselock restore` or `phaselock accept` first"
             ));
         }
-        match self
-            .handoff(&active.handoff)
-            .filter(|_| self.is_void(active).is_ok_and(|is_void| !is_void))
-        {
+        let is_void = self.is_void(active)?;
+        match self.handoff(&active.handoff).filter(|_| !is_void) {
             Some(handoff) => Ok(Pending {
                 subject: Subject::Slice(self.review(&handoff, Some(active))?),
                 digest: handoff.digest(),

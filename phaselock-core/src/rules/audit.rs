@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use phaselock_lint::{Check, extension_for};
-use writ::{Example, IndexBuilder, Problem, Rule};
+use writ::{Example, IndexBuilder, Problem, Rule, RuleBook};
 
 use crate::{Engine, error::Result, hook::LONGEST_CONTEXT, lint::checks_of};
 
@@ -52,10 +52,10 @@ pub(super) fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
 }
 
 impl Engine {
-    /// Every problem of the rule book, and the number of rules.
-    pub fn check_rules(&self) -> Result<(Vec<Problem>, usize)> {
+    /// The rules in force, with every problem that an audit finds.
+    pub fn check_rules(&self) -> Result<RuleBook> {
         let project = self.project()?;
-        let book = project.rule_book(true);
+        let mut book = project.rule_book(true);
         let mut problems = book.problems.clone();
         for rule in book.rules.iter().filter(|rule| rule.check.is_some()) {
             problems.extend(
@@ -77,8 +77,8 @@ impl Engine {
                 format!("there is no rule {id}; correct or remove it"),
             )
         }));
-        let index = IndexBuilder::new(book.rules).build()?;
-        problems.extend(index.audit(LONGEST_CONTEXT)?);
-        Ok((problems, index.len()))
+        problems.extend(IndexBuilder::new(book.rules.clone()).build()?.audit(LONGEST_CONTEXT)?);
+        book.problems = problems;
+        Ok(book)
     }
 }

@@ -29,8 +29,10 @@ pub struct Imported {
     pub problems: Vec<Problem>,
 }
 
-fn gist(rule: &Rule) -> String {
-    json(&(&rule.title, &rule.statement, &rule.paths, &rule.languages))
+/// What a rule says. An `always` rule also says all that its ranked twin would.
+fn gists(rule: &Rule) -> impl Iterator<Item = String> {
+    let forms = [false].into_iter().chain(rule.always.then_some(true));
+    forms.map(|always| json(&(&rule.title, &rule.statement, &rule.paths, &rule.languages, always)))
 }
 
 /// The file that keeps an imported rule, and its text there. A corpus stays one file.
@@ -77,13 +79,15 @@ impl Engine {
         // Of two that say the same, the first is kept.
         incoming.sort_by_key(|rule| !rule.always);
         let existing = project.team_rules(true).rules;
-        let mut gists: HashSet<_> = existing.iter().map(gist).collect();
+        let mut said: HashSet<_> = existing.iter().flat_map(gists).collect();
         let mut known: HashMap<_, _> =
             existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
         let mut files = BTreeMap::<String, String>::new();
         for rule in incoming {
             let (path, text) = stored(&rule);
-            let (old, is_said) = (known.get(&rule.id), !gists.insert(gist(&rule)));
+            let (old, is_said) =
+                (known.get(&rule.id), gists(&rule).all(|gist| said.contains(&gist)));
+            said.extend(gists(&rule));
             let is_new = match old {
                 Some(old) if old.source == path => old.to_markdown() != rule.to_markdown(),
                 None if !is_said || path.ends_with(".jsonl") => true,
@@ -105,6 +109,16 @@ impl Engine {
         files.retain(|path, text| {
             store::read_source(&project.root.join(path)).as_ref() != Some(text)
         });
+        for (path, old) in files
+            .keys()
+            .filter_map(|path| Some((path, store::read_source(&project.root.join(path))?)))
+        {
+            project.prepare_local()?;
+            store::write(
+                &project.local("replaced").join(&short_digest(&old)[..8]).join(path),
+                old,
+            )?;
+        }
         project.apply(files.into_iter().map(|(path, text)| (path, Some(text))))?;
         project.log("import", &format!("{} rules", outcome.added));
         Ok(outcome)

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use writ::{Encoder, Index, IndexBuilder, Problem};
+use writ::{Encoder, Index, IndexBuilder, RuleBook};
 
 use crate::{Engine, error::Result, project::Project, store, text::json};
 
@@ -117,12 +117,12 @@ impl Engine {
         Ok(index)
     }
 
-    /// Brings the index and all that hooks keep about the rules up to date. Gives the index, and
-    /// the files that could not be read.
-    pub fn index_rules(&self, progress: &dyn Fn(usize, usize)) -> Result<(Index, Vec<Problem>)> {
-        let (project, index) = (self.project()?, self.index(progress)?);
+    /// Brings the index, and all that hooks keep about the rules, up to date.
+    pub fn index_rules(&self, progress: &dyn Fn(usize, usize)) -> Result<RuleBook> {
+        let project = self.project()?;
+        self.index(progress)?;
         project.forget_checks();
         project.refresh_languages();
-        Ok((index, project.rule_problems()))
+        Ok(project.rule_book(true))
     }
 }

@@ -9,7 +9,7 @@ mod propose;
 mod stamp;
 
 pub use import::Imported;
-use writ::{Problem, Rule, RuleBook};
+use writ::{Problem, RuleBook};
 
 use crate::{
     Engine,
@@ -70,8 +70,7 @@ impl Project<'_> {
 
 impl Engine {
     /// The rules in force, and the files that could not be read.
-    pub fn rules(&self) -> Result<(Vec<Rule>, Vec<Problem>)> {
-        let book = self.project()?.rule_book(true);
-        Ok((book.rules, book.problems))
+    pub fn rules(&self) -> Result<RuleBook> {
+        Ok(self.project()?.rule_book(true))
     }
 }

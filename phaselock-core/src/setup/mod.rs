@@ -12,7 +12,7 @@ use writ::Encoder;
 use crate::{
     Engine, Host,
     config::{CONFIG, Config},
-    error::{Error, Result, invalid},
+    error::{Error, Result, invalid, refuse},
     git::Git,
     host::Wiring,
     project::{GATES, LOCAL, Project},
@@ -226,10 +226,30 @@ impl Engine {
             {
                 changes.set(root.join(SHELVED_CONFIG), Some(config));
             }
-            for name in SKILLS.into_iter().chain([CONFIG, LOCAL]) {
-                changes.set(root.join(name), None);
+            if self
+                .any_project()?
+                .standing()
+                .is_ok_and(|standing| !standing.facts.held_files.is_empty())
+            {
+                return refuse(
+                    "a hold stands, and uninstalling would lose the only copy of what was there; run `phaselock restore` or `accept` first",
+                );
             }
-            changes.notes.push("Rules, plans and approvals stay in .phaselock, and `phaselock init` takes them up again.".into());
+            // These hold a person's work.
+            let (local, kept) = (root.join(LOCAL), ["replaced", "eval"]);
+            let mut removed = vec![local.clone()];
+            if kept.iter().any(|name| local.join(name).exists()) {
+                removed = store::entries(&local);
+                removed.retain(|path| {
+                    !kept.iter().chain(&[".gitignore"]).any(|name| path.ends_with(name))
+                });
+            }
+            for file in
+                SKILLS.into_iter().chain([CONFIG]).map(|name| root.join(name)).chain(removed)
+            {
+                changes.set(file, None);
+            }
+            changes.notes.push("Rules, plans and approvals stay in .phaselock, and `phaselock init` takes them up again. Your keys and the model stay in the per-user folder.".into());
         }
         Ok(changes)
     }

@@ -58,6 +58,7 @@ pub enum Effect {
 
 /// How much a stash takes. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Stash {
     /// Changes to tracked files.
     Tracked,

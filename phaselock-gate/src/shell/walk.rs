@@ -41,6 +41,7 @@ pub(super) struct Walker<'a> {
     pub stdin: Option<String>,
     /// How the last command ended, if it only tested whether a file exists.
     pub tested: Option<bool>,
+    functions: HashMap<String, CompoundCommand>,
     depth: usize,
     commands: usize,
     over_limit: Option<OverLimit>,
@@ -61,6 +62,7 @@ pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimi
         made,
         stdin: None,
         tested: None,
+        functions: HashMap::new(),
         depth: 0,
         commands: 0,
         over_limit: None,
@@ -234,6 +236,7 @@ impl Walker<'_> {
                 self.nested(|walker| walker.compound(compound));
             }
             ast::Command::Function(function) => {
+                self.functions.insert(function.fname.to_string(), function.body.0.clone());
                 // It may take a reader's name, and its arguments are not known here.
                 self.found.opaque = true;
                 self.subshell(|walker| {
@@ -333,6 +336,18 @@ impl Walker<'_> {
             }
         }
         self.stdin = stdin;
+        // Taking it out for the call keeps a function that calls itself from looping.
+        if let Some((name, body)) = words.first().and_then(|name| self.functions.remove_entry(name))
+        {
+            self.subshell(|walker| {
+                walker.scope.variables.extend(
+                    words.iter().enumerate().map(|(n, word)| (n.to_string(), word.clone())),
+                );
+                walker.nested(|walker| walker.compound(&body))
+            });
+            self.functions.insert(name, body);
+            return None;
+        }
         self.run(&words).filter(|_| !is_redirected)
     }
 

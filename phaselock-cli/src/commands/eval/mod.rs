@@ -134,7 +134,7 @@ impl Source {
             });
         }
         if all.rules.is_empty() {
-            all.rules = engine.rules()?.0;
+            all.rules = engine.rules()?.rules;
         }
         let ids: std::collections::HashSet<_> =
             all.rules.iter().map(|rule| rule.id.as_str()).collect();
