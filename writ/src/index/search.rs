@@ -23,9 +23,15 @@ const HUBNESS_WEIGHT: f32 = 0.25;
 const SEVERITY_STEP: f32 = 0.002;
 const VECTOR_CANDIDATES: usize = 128;
 const LEXICAL_CANDIDATES: usize = 48;
+/// A term in more than an eighth of a large book says little, and costs the most to score.
+const COMMONEST_SHARE: usize = 8;
+const COMMONEST_COUNT: usize = 1000;
 /// Of a longer text, only the two ends are read: people ask before or after what they paste.
 const LONGEST_TEXT: usize = 2000;
 const LONGEST_EMBEDDED: usize = 400;
+
+/// Each of these would cost the encoder as much as a word does.
+const MUTE_MARKS: [char; 13] = ['.', ',', ':', ';', '`', '"', '(', ')', '[', ']', '-', '_', '/'];
 
 /// The parts of ranking, each of which can be switched off to measure it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -195,7 +201,9 @@ impl Index {
             if text.len() > LONGEST_TEXT { both_ends(text, LONGEST_EMBEDDED) } else { text.into() };
         let encoder = encoder.filter(|encoder| !self.is_empty() && self.is_embedded_by(encoder));
         Ok(Query {
-            vector: encoder.map(|encoder| encoder.embed(&embedded)).transpose()?,
+            vector: encoder
+                .map(|encoder| encoder.embed(&embedded.replace(MUTE_MARKS, " ")))
+                .transpose()?,
             ..Query::new(text)
         })
     }
@@ -319,8 +327,12 @@ impl Index {
         keys.sort_unstable();
         let padded = self.len().next_multiple_of(BLOCK);
         let (mut bm25, mut cover, mut mass) = (vec![0.0; padded], vec![0.0; padded], 0.0);
+        let commonest = (self.len() / COMMONEST_SHARE).max(COMMONEST_COUNT);
         let add = |scores: &mut [f32], key: &[u8], weight: f32| -> Result<usize> {
             let Some(postings) = self.postings(key)? else { return Ok(0) };
+            if postings.impacts.len() > commonest {
+                return Ok(postings.impacts.len());
+            }
             let mut impacts = postings.impacts.iter();
             postings.rules.iter().for_each(|n| {
                 if let (Some(score), Some(impact)) = (scores.get_mut(n as usize), impacts.next()) {
