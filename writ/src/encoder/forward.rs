@@ -1,9 +1,12 @@
 //! The transformer's forward pass. Tokens meet only in attention, so two threads can each take
 //! half of them and exchange keys and values once a layer.
 
-use std::sync::{
-    PoisonError, RwLock,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    sync::{
+        PoisonError, RwLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -16,12 +19,29 @@ use crate::kernel::{Kernel, PANEL};
 /// Below this many tokens a second thread costs more than it saves.
 const WORTH_SHARING: usize = 8;
 
+const LONGEST_SPIN: Duration = Duration::from_micros(400);
+const NAP: Duration = Duration::from_micros(20);
+
 /// What one thread shows the other.
 #[derive(Default)]
 struct Published {
     layers: AtomicUsize,
     /// Alternating by layer: the other thread may still be reading the previous one.
     projections: [RwLock<Vec<f32>>; 2],
+}
+
+impl Published {
+    /// On a busy machine, yielding would give away a whole time slice at every layer.
+    fn wait_for(&self, layer: usize) {
+        let start = Instant::now();
+        while self.layers.load(Ordering::Acquire) <= layer {
+            if start.elapsed() < LONGEST_SPIN {
+                std::hint::spin_loop()
+            } else {
+                std::thread::sleep(NAP)
+            }
+        }
+    }
 }
 
 /// The sum of the final token states.
@@ -89,9 +109,7 @@ fn encode_span(
         parts[own].layers.store(n + 1, Ordering::Release);
         let all: Vec<_> = (parts.iter())
             .map(|part| {
-                while part.layers.load(Ordering::Acquire) <= n {
-                    std::thread::yield_now();
-                }
+                part.wait_for(n);
                 part.projections[n % 2].read().unwrap_or_else(PoisonError::into_inner)
             })
             .collect();
