@@ -1,9 +1,10 @@
 """The gate beside an empty process, the tree comparison beside git, and the lint hook beside ruff."""
 
+import shutil
 import time
 from pathlib import Path
 
-from rig import TOOLS, Project, median, row
+from rig import PHASELOCK, TOOLS, Project, evict, median, row
 
 CODE = "".join(f"def step{n}(total: int) -> int:\n    return total + {n}\n\n\n" for n in range(50)).rstrip() + "\n"
 
@@ -30,6 +31,10 @@ def decisions(folder: Path, _: Path) -> None:
     assert all("outside-slice" in output for output in timings["a write denied"]["outputs"])
     for job in jobs:
         row(f"{job['name']} ({project.measure(job)[1]:.1f} MB)", timings[job["name"]]["ms"], timings["/bin/true"]["ms"])
+    reread = str(shutil.copy(PHASELOCK, folder))
+    evict(reread)
+    timings = project.time([jobs[0], {**jobs[1], "words": [reread, "hook", "claude"]}] * 1000)
+    row("a write passed, the binary read back from disk", timings["a write passed"]["ms"], timings["/bin/true"]["ms"])
 
 
 def comparisons(folder: Path, _: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shutil
 import statistics
 import subprocess
 import time
@@ -12,7 +13,8 @@ from typing import Any
 
 BUILT = Path(os.environ["PHASELOCK_BUILT"])
 TOOLS = Path(os.environ["PHASELOCK_TEST_TOOLS"])
-PHASELOCK = str(BUILT / "phaselock")
+# A copy, as `cargo install` makes: the kernel maps it in larger pieces than the linker's own output.
+PHASELOCK = str(shutil.copy(BUILT / "phaselock", BUILT / "phaselock-installed"))
 Job = dict[str, Any]
 
 
@@ -24,6 +26,13 @@ def row(name: str, values: Sequence[float], peer: Sequence[float] | None = None)
     slow = sorted(values)[round(0.95 * (len(values) - 1))]
     ratio = f"  {median(values) / median(peer):.2f} times the peer" if peer else ""
     print(f"{name:<52} median {median(values):9.3f} ms  p95 {slow:9.3f} ms{ratio}", flush=True)
+
+
+def evict(file: str) -> None:
+    """Drops a file from the page cache, as a restart would."""
+    with open(file, "rb") as opened:
+        os.fsync(opened)
+        os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def clocked(action: Callable[..., object], *arguments: object) -> float:

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::{Index, Problem, Query, Rule, error::Result, index::are_near_duplicates};
+use crate::{Index, Problem, Query, Rule, error::Result, index::Wording};
 
 impl Index {
     /// Finds dangling links, cycles of `depends_on`, near duplicates, and `always` rules that do
@@ -57,7 +57,7 @@ impl Index {
                     && (other.languages.is_empty()
                         || rule.languages.is_empty()
                         || other.languages == rule.languages)
-                    && are_near_duplicates(rule, other)
+                    && Wording::new(rule).repeats(&Wording::new(other))
             };
             if let Some(twin) = self.rule(&hit.id)?.filter(is_twin) {
                 return Ok(Some(twin));

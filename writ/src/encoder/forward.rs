@@ -14,7 +14,7 @@ use super::{
     placement,
     weights::{HEAD, HIDDEN, Linear, WIDTH, Weights},
 };
-use crate::kernel::{Kernel, PANEL};
+use crate::kernel::{Kernel, PANEL, Sums};
 
 /// Below this many tokens a second thread costs more than it saves.
 const WORTH_SHARING: usize = 8;
@@ -171,13 +171,13 @@ struct Multiplier {
     kernel: Kernel,
     bytes: Vec<u8>,
     ranges: Vec<(f32, f32)>,
-    sums: Vec<[i32; PANEL]>,
+    sums: Vec<Sums>,
 }
 
 impl Multiplier {
     fn new(kernel: Kernel, rows: usize) -> Self {
         let (bytes, ranges) = (vec![0; rows * HIDDEN], vec![(0.0, 0.0); rows]);
-        Self { kernel, bytes, ranges, sums: vec![[0; PANEL]; rows] }
+        Self { kernel, bytes, ranges, sums: vec![Sums([0; PANEL]); rows] }
     }
 
     /// Sets each output to `finish(its old value, the layer's result)`.
@@ -201,7 +201,7 @@ impl Multiplier {
             let [scale, sum, bias] =
                 [layer.scale, layer.sum, layer.bias].map(|all| all.as_chunks::<PANEL>().0[n]);
             let rows = out.chunks_exact_mut(width).zip(&self.sums).zip(&self.ranges);
-            for ((out, sums), (step, low)) in rows {
+            for ((out, Sums(sums)), (step, low)) in rows {
                 let out = &mut out.as_chunks_mut::<PANEL>().0[n];
                 let mut row = *out;
                 for c in 0..PANEL {

@@ -76,7 +76,7 @@ impl Encoder {
 
     /// A unit vector of 384 numbers for one text, computed on two cores where there are two.
     pub fn embed(&self, text: &str) -> Result<Vec<f32>> {
-        self.embed_on(text, std::thread::available_parallelism().is_ok_and(|n| n.get() > 1))
+        self.embed_on(text, placement::has_second_core())
     }
 
     /// The same vectors as [`embed`](Self::embed), for many texts on all cores.

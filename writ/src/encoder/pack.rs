@@ -10,7 +10,7 @@ use super::weights::{FORMAT, LAYERS, POSITIONS};
 use crate::{
     container::Container,
     error::{Error, Result},
-    kernel::{PANEL, WEIGHT_LIMIT},
+    kernel::{self, PANEL},
 };
 
 /// The files that a model is made from, with their SHA-256.
@@ -78,6 +78,21 @@ pub(crate) fn quantise(row: ArrayView1<f32>, limit: f32) -> (f32, Vec<i8>) {
     (scale, row.iter().map(|x| (x / scale).round() as i8).collect())
 }
 
+/// A column with about as many steps as the kernels can add up.
+fn finest_column(column: ArrayView1<f32>) -> (f32, Vec<i8>) {
+    // Eight weights of 16 always fit.
+    let (mut fitting, mut too_fine) = (16u8, 128);
+    while too_fine - fitting > 1 {
+        let limit = fitting.midpoint(too_fine);
+        if kernel::fit(&quantise(column, limit.into()).1) {
+            fitting = limit
+        } else {
+            too_fine = limit
+        }
+    }
+    quantise(column, fitting.into())
+}
+
 struct Packer<'a> {
     tensors: SafeTensors<'a>,
     matrices: Vec<i8>,
@@ -105,17 +120,13 @@ impl Packer<'_> {
         let (mut columns, mut bias) = (Vec::new(), Vec::new());
         for name in names {
             let weight = self.tensor(&format!("{name}.weight"))?;
-            columns.extend(weight.axis_iter(Axis(0)).map(|row| quantise(row, WEIGHT_LIMIT)));
+            columns.extend(weight.axis_iter(Axis(0)).map(finest_column));
             bias.extend(self.tensor(&format!("{name}.bias"))?);
         }
-        for panel in columns.chunks(PANEL) {
-            for step in (0..panel[0].1.len()).step_by(4) {
-                self.matrices.extend(panel.iter().flat_map(|(_, column)| &column[step..step + 4]));
-            }
-        }
-        self.floats.extend(columns.iter().map(|(scale, _)| scale));
-        self.floats
-            .extend(columns.iter().map(|(_, c)| c.iter().map(|w| f32::from(*w)).sum::<f32>()));
+        let (scales, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+        self.matrices.extend(columns.chunks(PANEL).flat_map(kernel::interleave));
+        self.floats.extend(scales);
+        self.floats.extend(columns.iter().map(|c| c.iter().map(|w| f32::from(*w)).sum::<f32>()));
         self.floats.extend(bias);
         Ok(())
     }

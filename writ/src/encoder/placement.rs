@@ -1,6 +1,12 @@
 //! Linux often starts a young process's new thread on its parent's core, and moves it only after
 //! the few milliseconds for which it was wanted.
 
+/// The standard library's count also reads the control groups, which costs as much as a token.
+#[cfg(target_os = "linux")]
+pub(super) fn has_second_core() -> bool {
+    rustix::thread::sched_getaffinity(None).is_ok_and(|cores| cores.count() > 1)
+}
+
 #[cfg(target_os = "linux")]
 pub(super) fn current_core() -> usize {
     rustix::thread::sched_getcpu()
@@ -16,6 +22,11 @@ pub(super) fn leave(core: usize) {
         others.unset(core);
         let _ = sched_setaffinity(None, &others);
     }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn has_second_core() -> bool {
+    std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1)
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Index, Query, terms::Analyser};
+use super::{Index, Query, likeness::Wording};
 use crate::{Rule, error::Result};
 
 /// Code and prose together run a little under the usual four.
@@ -22,7 +22,7 @@ pub struct Briefing {
     room: usize,
     budget: usize,
     in_full: usize,
-    chosen: Vec<Rule>,
+    chosen: Vec<Wording>,
 }
 
 impl Briefing {
@@ -70,10 +70,10 @@ impl Briefing {
 
     /// Adds one rule and those that it depends on, unless it was sent or repeats another.
     pub fn add(&mut self, index: &Index, rule: Rule) -> Result<()> {
-        if self.sent.contains(&rule.id)
-            || self.chosen.iter().any(|chosen| are_near_duplicates(chosen, &rule))
+        let wording = Wording::new(&rule);
+        if self.sent.contains(&rule.id) || self.chosen.iter().any(|chosen| chosen.repeats(&wording))
         {
-            self.chosen.push(rule);
+            self.chosen.push(wording);
             return Ok(());
         }
         let mut group = vec![rule];
@@ -104,7 +104,8 @@ impl Briefing {
         self.budget -= first.len() + links.len() + needed;
         self.push(&group[0].id, &(first + &links));
         group[1..].iter().for_each(|rule| self.push(&rule.id, &line(rule)));
-        self.chosen.extend(group);
+        self.chosen.push(wording);
+        self.chosen.extend(group[1..].iter().map(Wording::new));
         Ok(())
     }
 
@@ -175,24 +176,4 @@ fn summary(rule: &Rule, most: usize) -> String {
 
 fn line(rule: &Rule) -> String {
     summary(rule, LONGEST_LINE)
-}
-
-/// Whether two rules say the same in nearly the same words.
-pub(crate) fn are_near_duplicates(a: &Rule, b: &Rule) -> bool {
-    let (shorter, longer) =
-        (a.statement.len().min(b.statement.len()), a.statement.len().max(b.statement.len()));
-    if longer > 2 * shorter + 20
-        || a.conflicts_with.contains(&b.id)
-        || b.conflicts_with.contains(&a.id)
-    {
-        return false;
-    }
-    let mut analyser = Analyser::new(false);
-    let [a, b] = [a, b].map(|rule| {
-        let text =
-            if rule.statement.len() < 20 { rule.embedding_text() } else { rule.statement.clone() };
-        analyser.stems(&text[..text.floor_char_boundary(400)])
-    });
-    let shared = a.iter().filter(|stem| b.binary_search(stem).is_ok()).count();
-    shared > 0 && shared * 5 >= (a.len() + b.len() - shared) * 4
 }

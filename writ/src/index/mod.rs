@@ -4,6 +4,7 @@ mod best;
 mod brief;
 mod build;
 mod lexicon;
+mod likeness;
 mod search;
 mod terms;
 mod vectors;
@@ -11,8 +12,8 @@ mod vectors;
 use std::{collections::BTreeSet, path::Path};
 
 pub use brief::Briefing;
-pub(crate) use brief::are_near_duplicates;
 pub use build::IndexBuilder;
+pub(crate) use likeness::Wording;
 use roaring::RoaringBitmap;
 pub use search::{Hit, Query, Results, Signals, Stages};
 use serde::{Deserialize, Serialize};

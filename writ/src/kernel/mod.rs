@@ -9,12 +9,37 @@ use std::sync::LazyLock;
 
 /// Output columns stored together in a weight matrix: `[panel][depth / 4][column][4]`.
 pub(crate) const PANEL: usize = 32;
-/// Weights stay within this bound so that two byte products never saturate sixteen bits.
-pub(crate) const WEIGHT_LIMIT: f32 = 63.0;
+/// Inputs whose products are added in sixteen bits, in two lanes, before they are widened.
+pub(crate) const RUN: usize = 16;
 /// Rules stored together in a sketch: `[block][byte][rule]`.
 pub(crate) const BLOCK: usize = 32;
 /// Table entries stay within this bound so that four of them add up in a byte.
 pub(crate) const TABLE_LIMIT: f32 = 63.0;
+
+/// One row's products with a panel. Aligned, since a store across two cache lines costs double.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(align(64))]
+pub(crate) struct Sums(pub [i32; PANEL]);
+
+/// Whether a column of weights, times any bytes, stays within sixteen bits in each lane of each run.
+pub(crate) fn fit(column: &[i8]) -> bool {
+    column.chunks(RUN).all(|run| {
+        let mut sums = [[0; 2]; 2];
+        for (n, weight) in run.iter().enumerate() {
+            sums[n / 2 % 2][usize::from(*weight < 0)] += i32::from(weight.unsigned_abs());
+        }
+        sums.as_flattened().iter().all(|sum| sum * i32::from(u8::MAX) <= i32::from(i16::MAX))
+    })
+}
+
+/// Lays [`PANEL`] columns out as a panel.
+pub(crate) fn interleave(columns: &[Vec<i8>]) -> Vec<i8> {
+    let steps = (0..columns[0].len()).step_by(4);
+    steps
+        .flat_map(|at| columns.iter().flat_map(move |column| &column[at..at + 4]))
+        .copied()
+        .collect()
+}
 
 /// Private, so that only detection can name a level that needs processor support.
 #[derive(Clone, Copy, Debug)]
@@ -69,10 +94,10 @@ impl Kernel {
         }
     }
 
-    /// Multiplies rows of `depth` bytes by one panel of weights.
-    pub fn multiply(self, rows: &[u8], panel: &[i8], out: &mut [[i32; PANEL]]) {
+    /// Multiplies rows of `depth` bytes by one panel of weights, whose columns must [`fit`].
+    pub fn multiply(self, rows: &[u8], panel: &[i8], out: &mut [Sums]) {
         let depth = panel.len() / PANEL;
-        assert!(depth.is_multiple_of(4) && rows.len() == depth * out.len());
+        assert!(depth.is_multiple_of(RUN) && rows.len() == depth * out.len());
         match self.0 {
             Level::Portable => portable::multiply(rows, panel, out),
             // SAFETY: `available` saw the feature, and the shapes were just checked.
@@ -101,18 +126,29 @@ mod tests {
 
     use super::*;
 
+    /// Weights that only just fit.
+    fn column() -> impl Strategy<Value = Vec<i8>> {
+        vec(any::<i8>(), 2 * RUN).prop_map(|mut column| {
+            while !fit(&column) {
+                column.iter_mut().for_each(|weight| *weight -= weight.signum());
+            }
+            column
+        })
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(48))]
 
         #[test]
         fn every_kernel_multiplies_like_the_portable_one(
             count in 1..20usize,
-            rows in vec(prop_oneof![Just(255u8), any::<u8>()], 20 * 16),
-            panel in vec(prop_oneof![Just(63i8), Just(-63), -63..=63i8], PANEL * 16),
+            rows in vec(prop_oneof![Just(255u8), any::<u8>()], 20 * 2 * RUN),
+            columns in vec(column(), PANEL),
         ) {
+            let panel = interleave(&columns);
             let run = |kernel: Kernel| {
-                let mut out = vec![[0; PANEL]; count];
-                kernel.multiply(&rows[..count * 16], &panel, &mut out);
+                let mut out = vec![Sums([7; PANEL]); count];
+                kernel.multiply(&rows[..count * 2 * RUN], &panel, &mut out);
                 out
             };
             for kernel in Kernel::available() {

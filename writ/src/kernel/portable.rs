@@ -1,10 +1,10 @@
 //! The plain twins that the SIMD kernels are tested against.
 
-use super::{BLOCK, PANEL};
+use super::{BLOCK, PANEL, Sums};
 
-pub(super) fn multiply(rows: &[u8], panel: &[i8], out: &mut [[i32; PANEL]]) {
+pub(super) fn multiply(rows: &[u8], panel: &[i8], out: &mut [Sums]) {
     let steps = panel.as_chunks::<4>().0.as_chunks::<PANEL>().0;
-    for (row, sums) in rows.chunks_exact(steps.len() * 4).zip(out) {
+    for (row, Sums(sums)) in rows.chunks_exact(steps.len() * 4).zip(out) {
         *sums = [0; PANEL];
         for (inputs, step) in row.as_chunks::<4>().0.iter().zip(steps) {
             for (sum, weights) in sums.iter_mut().zip(step) {

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{BLOCK, PANEL};
+use super::{BLOCK, PANEL, RUN, Sums};
 
 /// The hardware prefetcher stops at each page, and weights are read once, from cold memory.
 const PREFETCH_BYTES: usize = 4096;
@@ -17,52 +17,44 @@ pub(super) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Defines a multiply over tiles of up to `$most` rows by two vectors, held in registers.
+/// Defines a multiply that holds a run of weights, two vectors wide, in registers while the rows
+/// pass. Widening only once a run saves three of every eight multiplications.
 macro_rules! multiply {
-    ($name:ident, $tile:ident, $features:literal, $lanes:literal, $most:literal [$($height:literal)*],
-     $load:ident, $store:ident, $splat16:ident, $splat32:ident, $bytes:ident, $pairs:ident, $add:ident) => {
+    ($name:ident, $features:literal, $lanes:literal, $load:ident, $store:ident, $splat16:ident,
+     $splat32:ident, $bytes:ident, $pairs:ident, $add16:ident, $add32:ident) => {
         /// # Safety
-        /// `rows` must hold `out.len()` rows of `panel.len() / PANEL` bytes, a multiple of four.
+        /// `rows` must hold `out.len()` rows of `panel.len() / PANEL` bytes.
         #[target_feature(enable = $features)]
-        pub(super) unsafe fn $name(rows: &[u8], panel: &[i8], out: &mut [[i32; PANEL]]) {
-            let depth = panel.len() / PANEL;
-            let height = out.len().div_ceil(out.len().div_ceil($most).max(1)).max(1);
-            for (rows, out) in rows.chunks(height * depth).zip(out.chunks_mut(height)) {
-                match out.len() {
-                    // SAFETY: the caller's promise holds for each chunk of that height.
-                    $($height => unsafe { $tile::<$height>(rows, panel, out) },)*
-                    _ => {}
+        pub(super) unsafe fn $name(rows: &[u8], panel: &[i8], out: &mut [Sums]) {
+            let (depth, ones) = (panel.len() / PANEL, $splat16(1));
+            out.fill(Sums([0; PANEL]));
+            for (n, run) in panel.as_chunks::<{ RUN * PANEL }>().0.iter().enumerate() {
+                for line in (0..RUN * PANEL).step_by(64) {
+                    _mm_prefetch(run.as_ptr().wrapping_add(PREFETCH_BYTES + line), _MM_HINT_T1);
                 }
-            }
-        }
-
-        #[target_feature(enable = $features)]
-        unsafe fn $tile<const ROWS: usize>(rows: &[u8], panel: &[i8], out: &mut [[i32; PANEL]]) {
-            let depth = panel.len() / PANEL;
-            let ones = $splat16(1);
-            for column in (0..PANEL).step_by(2 * $lanes) {
-                let mut sums = [[$splat32(0); 2]; ROWS];
-                for step in 0..depth / 4 {
-                    // SAFETY: a step is PANEL * 4 bytes of `panel`, and four bytes of each row.
+                for column in (0..PANEL).step_by(2 * $lanes) {
+                    // SAFETY: a run is RUN / 4 steps of PANEL * 4 bytes, and RUN bytes of each
+                    // row; `column + 2 * $lanes` is at most PANEL.
                     unsafe {
-                        let at = panel.as_ptr().add((step * PANEL + column) * 4);
-                        let weights = [$load(at.cast()), $load(at.add($lanes * 4).cast())];
-                        _mm_prefetch(at.wrapping_add(PREFETCH_BYTES), _MM_HINT_T1);
-                        _mm_prefetch(at.wrapping_add(PREFETCH_BYTES + 64), _MM_HINT_T1);
-                        for (row, sums) in sums.iter_mut().enumerate() {
-                            let inputs = rows.as_ptr().add(row * depth + step * 4);
-                            let inputs = $splat32(inputs.cast::<i32>().read_unaligned());
-                            for (sum, weights) in sums.iter_mut().zip(weights) {
-                                *sum = $add(*sum, $pairs($bytes(inputs, weights), ones));
+                        let mut weights = [[ones; 2]; RUN / 4];
+                        for (step, weights) in weights.iter_mut().enumerate() {
+                            let at = run.as_ptr().add((step * PANEL + column) * 4);
+                            *weights = [$load(at.cast()), $load(at.add($lanes * 4).cast())];
+                        }
+                        for (row, out) in out.iter_mut().enumerate() {
+                            let inputs = rows.as_ptr().add(row * depth + n * RUN).cast::<i32>();
+                            let mut sums = [$splat16(0); 2];
+                            for (step, weights) in weights.iter().enumerate() {
+                                let inputs = $splat32(inputs.add(step).read_unaligned());
+                                for (sum, weights) in sums.iter_mut().zip(weights) {
+                                    *sum = $add16(*sum, $bytes(inputs, *weights));
+                                }
+                            }
+                            for (half, sum) in sums.into_iter().enumerate() {
+                                let at = out.0.as_mut_ptr().add(column + half * $lanes);
+                                $store(at.cast(), $add32($load(at.cast()), $pairs(sum, ones)));
                             }
                         }
-                    }
-                }
-                for (out, [left, right]) in out.iter_mut().zip(sums) {
-                    // SAFETY: `column + 2 * $lanes` is at most PANEL.
-                    unsafe {
-                        $store(out.as_mut_ptr().add(column).cast(), left);
-                        $store(out.as_mut_ptr().add(column + $lanes).cast(), right);
                     }
                 }
             }
@@ -70,12 +62,11 @@ macro_rules! multiply {
     };
 }
 
-multiply!(multiply_avx2, tile_avx2, "avx2", 8, 4 [1 2 3 4],
-    _mm256_loadu_si256, _mm256_storeu_si256, _mm256_set1_epi16, _mm256_set1_epi32,
-    _mm256_maddubs_epi16, _mm256_madd_epi16, _mm256_add_epi32);
-multiply!(multiply_avx512, tile_avx512, "avx512f,avx512bw", 16, 8 [1 2 3 4 5 6 7 8],
-    _mm512_loadu_si512, _mm512_storeu_si512, _mm512_set1_epi16, _mm512_set1_epi32,
-    _mm512_maddubs_epi16, _mm512_madd_epi16, _mm512_add_epi32);
+multiply! { multiply_avx2, "avx2", 8, _mm256_loadu_si256, _mm256_storeu_si256, _mm256_set1_epi16,
+_mm256_set1_epi32, _mm256_maddubs_epi16, _mm256_madd_epi16, _mm256_add_epi16, _mm256_add_epi32 }
+multiply! { multiply_avx512, "avx512f,avx512bw", 16, _mm512_loadu_si512, _mm512_storeu_si512,
+_mm512_set1_epi16, _mm512_set1_epi32, _mm512_maddubs_epi16, _mm512_madd_epi16, _mm512_add_epi16,
+_mm512_add_epi32 }
 
 #[target_feature(enable = "avx2")]
 pub(super) fn look_up_avx2(block: &[[u8; BLOCK]], tables: &[[u8; 16]]) -> [u16; BLOCK] {
