@@ -1,13 +1,16 @@
 //! ast-grep rules over tree-sitter's trees.
 
-use std::{collections::HashMap, error::Error};
+use std::{
+    collections::{BTreeSet, HashMap},
+    error::Error,
+};
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
 use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::LanguageExt};
 use ast_grep_language::SupportLang;
 use serde_json::Value;
 
-use super::{Hit, spelling, template};
+use super::{Hit, needles, spelling, template};
 use crate::{extension_for, language::extension, language_of};
 
 /// Only these are linked; any other would panic when used.
@@ -74,17 +77,28 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
     } else {
         Default::default()
     };
-    let tree = grammar.ast_grep(&source);
+    let (tree, lower) = (grammar.ast_grep(&source), source.to_ascii_lowercase());
     let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
     tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
     let hits = |rule: &&str| {
-        let matcher = compile(&spellings.widen(rule), grammar)?;
+        let rule = spellings.widen(rule);
+        let matcher = compile(&rule, grammar)?;
+        // Comparing two offsets is far cheaper than trying a pattern on a node.
+        let words = serde_json::from_str::<Value>(&rule).ok().and_then(|all| needles(&all["rule"]));
+        let starts = |word: &String| -> Vec<_> {
+            memchr::memmem::find_iter(lower.as_bytes(), &word.to_ascii_lowercase()).collect()
+        };
+        let places = words.map(|words| words.iter().flat_map(starts).collect::<BTreeSet<_>>());
+        let has_word = |node: &&Node<_>| {
+            places.as_ref().is_none_or(|places| places.range(node.range()).next().is_some())
+        };
         let kinds = matcher.potential_kinds();
         let nodes = by_kind
             .iter()
             .filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
         let found = nodes
             .flat_map(|(_, nodes)| nodes)
+            .filter(has_word)
             .filter(|node| matcher.match_node((*node).clone()).is_some());
         let place = |node: &Node<_>| {
             (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None)
