@@ -156,6 +156,7 @@ def test_half_a_surrogate_pair_is_refused_with_its_cause_and_blocks_no_read(open
         (lambda text: text.replace("packs = []", "packs = 7"), "config.toml:3"),
         (lambda text: "<<<<<<< HEAD\n" + text, "config.toml:1"),
         (lambda text: text.replace("packs = []", 'packs = ["cobol"]'), "cobol"),
+        (lambda text: text + '[linters.phpstna]\nwhen = "write"\n', "phpstna"),
         (lambda text: text.replace("version = 1", "version = 99"), "upgrade"),
         (lambda text: text.encode("utf-16"), "UTF-8"),
         (lambda text: "", "no `id`"),

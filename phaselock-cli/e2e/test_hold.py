@@ -213,7 +213,7 @@ def test_putting_a_file_back_by_hand_ends_its_hold(project):
     assert held(project) == []
 
 
-def test_a_person_accepts_changes_into_the_review_without_opening_them(project):
+def test_a_person_accepts_some_changes_into_the_slice(project):
     project.open({"cart": ["src/cart.py"]})
     project.write("src/cart.py")
     ran(project, writing("README.md", "src/other.py"))
@@ -222,7 +222,7 @@ def test_a_person_accepts_changes_into_the_review_without_opening_them(project):
     assert project.person("accept", "src/other.py").returncode == 0
     assert held(project) == ["README.md"]
     ran(project, "phaselock restore")
-    assert project.denial("src/other.py")
+    assert project.denial("README.md") and not project.denial("src/other.py")
     ran(project, "phaselock slice done")
     assert [file["path"] for file in project.json("review")["files"]] == ["src/cart.py", "src/other.py"]
     assert "accept" in project.ok("log")

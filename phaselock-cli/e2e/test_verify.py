@@ -1,5 +1,7 @@
 """`verify` proves from git alone that signed reviews cover every change."""
 
+from pathlib import Path
+
 import pytest
 from harness import Project
 
@@ -252,11 +254,13 @@ def test_as_a_pre_commit_hook_it_checks_what_is_staged(team):
 
 def test_as_a_pre_push_hook_it_keeps_unreviewed_work_at_home(team, tmp_path):
     team.git("init", "-q", "--bare", tmp_path / "remote")
-    script = 'while read -r _ commit _ _; do phaselock verify --base main --head "$commit" || exit; done'
+    manual = (Path(__file__).parents[2] / "docs/concepts.md").read_text()
+    script = manual.split("#!/bin/sh\n")[1].split("```")[0].replace("origin/main", "main")
     install_hook(team, "pre-push", script)
     review(team, 10)
     team.git("push", tmp_path / "remote", "feature")
     edit(team, 20)
     team.commit()
+    team.git("switch", "-q", "main")
     done = team.execute("git", "push", tmp_path / "remote", "feature")
     assert done.returncode == 1 and f"not covered: {LONG}" in done.stdout + done.stderr

@@ -1,7 +1,8 @@
 //! `.phaselock/config.toml`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
+use phaselock_lint::Linters;
 use phaselock_slice::{Pattern, Tier};
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +90,10 @@ impl Config {
             .iter()
             .try_for_each(|pack| packs::require(pack))
             .map_err(|fault| format!("{CONFIG}: {fault}"))?;
+        if !config.linters.is_empty() {
+            Linters::new(Path::new("/"), Path::new("/"), config.linters.clone())
+                .map_err(|fault| format!("{CONFIG}: {fault}"))?;
+        }
         Ok(config)
     }
 

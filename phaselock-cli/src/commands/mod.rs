@@ -108,10 +108,8 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             .waive(&id, &reason.join(" "))
             .map(|()| format!("Waived {id} until the plan ends."))?,
         Command::Signers(Signers::Add { key, name, other }) => {
-            format!(
-                "Listed {} in .phaselock/signers. `verify` counts the key once that is on the base branch.",
-                engine.add_signer(&key, name.as_deref(), !other)?
-            )
+            engine.add_signer(&key, name.as_deref(), !other)?;
+            "The key is listed in .phaselock/signers. `verify` counts it once that is on the base branch.".into()
         }
     };
     say(safe(&said));

@@ -10,7 +10,7 @@ use writ::{Hit, RuleBook};
 use crate::{
     Outcome,
     arguments::Rules,
-    view::{self, one_line, safe, say, show},
+    view::{self, counted, one_line, safe, say, show},
 };
 
 pub fn with_progress<T>(build: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
@@ -52,7 +52,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             show(
                 json,
                 &summary,
-                |_| format!("Indexed {} rules ({kind}).", rules.len()),
+                |_| format!("Indexed {} ({kind}).", counted(rules.len(), "rule")),
                 problems.is_empty(),
             )
         }
@@ -102,14 +102,20 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
                 Error::Refused(format!("there is no rule {id}; try `phaselock rules search`"))
             })?;
             let mut plain = rule.clone();
-            // A long pattern helps no reader; `--json` has it.
+            // A long pattern helps no reader.
             plain.check = rule.check.clone().filter(|check| check.to_string().len() < 300);
-            show(json, &rule, |_| safe(plain.to_markdown().trim_end()), true)
+            let note = if plain.check == rule.check {
+                ""
+            } else {
+                "\n\n(Its check is long; `--json` shows it.)"
+            };
+            show(json, &rule, |_| safe(plain.to_markdown().trim_end()) + note, true)
         }
         Rules::Check(json) => {
             let RuleBook { rules, problems, .. } = engine.check_rules()?;
             let count = rules.len();
-            let summary = format!("{count} rules, {} problems.", problems.len());
+            let summary =
+                format!("{}, {}.", counted(count, "rule"), counted(problems.len(), "problem"));
             let text = |_: &_| {
                 problems
                     .iter()
@@ -123,8 +129,9 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let imported = engine.import_rules(&paths)?;
             imported.problems.iter().for_each(view::warn);
             say(format!(
-                "Imported {} rules into .phaselock/rules/imported; {} were there already.\nAfter rewording a source, delete its old rules there; a file that an import replaces is kept in .phaselock/local/replaced. `phaselock rules check` finds near duplicates.",
-                imported.added, imported.skipped
+                "Imported {} into .phaselock/rules/imported; {} were there already.\nAfter rewording a source, delete its old rules there; a file that an import replaces is kept in .phaselock/local/replaced. `phaselock rules check` finds near duplicates.",
+                counted(imported.added, "rule"),
+                imported.skipped
             ));
             Ok(imported.problems.is_empty())
         }

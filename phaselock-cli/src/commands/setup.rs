@@ -41,13 +41,13 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
     {
         return Ok(false);
     }
+    // A wrong folder must fail before the project changes.
+    options.model.as_deref().map(|folder| engine.install_model(folder)).transpose()?;
     engine.apply(&changes)?;
-    match options.model {
-        Some(folder) => engine.install_model(&folder)?,
-        None if options.no_model || engine.encoder().is_some_and(|encoder| encoder.verify().is_ok()) => {}
-        None => download(engine).unwrap_or_else(|fault| {
+    if !options.no_model && engine.encoder().is_none_or(|encoder| encoder.verify().is_err()) {
+        download(engine).unwrap_or_else(|fault| {
             view::warn(&format!("the model was not installed ({fault}). Rules are found by their words alone until `phaselock init` succeeds, or is given `--model FOLDER`"));
-        }),
+        });
     }
     super::rules::with_progress(|progress| engine.index_rules(progress))?
         .problems

@@ -36,6 +36,10 @@ pub fn show<T: serde::Serialize>(
     Ok(is_fine)
 }
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// Spells out every character that could move the cursor, reorder a line or go unseen.
 pub fn safe(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

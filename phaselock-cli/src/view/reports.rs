@@ -81,9 +81,9 @@ pub fn verification(outcome: &Verification, base: &str) -> String {
             .iter()
             .map(|path| format!("{} {}\n", style("not covered:").red(), one_line(path))),
     );
-    let total = outcome.covered.len() + outcome.uncovered.len();
+    let total = super::counted(outcome.covered.len() + outcome.uncovered.len(), "file");
     text += &one_line(&format!(
-        "Signed reviews cover {} of {total} files changed since {base}.",
+        "Signed reviews cover {} of {total} changed since {base}.",
         outcome.covered.len()
     ));
     text.extend((!outcome.uncovered.is_empty()).then(|| {

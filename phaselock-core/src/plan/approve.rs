@@ -185,10 +185,7 @@ impl Engine {
             Subject::Diff(review) => {
                 let gate = project.sign_diff(&pending.digest, review.signed.clone())?;
                 project.grant_files(vec![gate])?;
-                format!(
-                    "Signed the changes to {} files. Commit .phaselock/gates with them.",
-                    review.files.len()
-                )
+                "Signed the changes. Commit .phaselock/gates with them.".into()
             }
             Subject::Rule { path, text } => {
                 let adopted = project.place_for_proposal(text)?;

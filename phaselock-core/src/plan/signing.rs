@@ -121,8 +121,9 @@ impl Project<'_> {
 
 impl Engine {
     /// Lists an SSH public key among the project's signers, under `name` or its own comment.
+    /// One that is listed already keeps its name.
     /// With `is_own`, this machine's approvals are signed by it from now on.
-    pub fn add_signer(&self, key: &Path, name: Option<&str>, is_own: bool) -> Result<String> {
+    pub fn add_signer(&self, key: &Path, name: Option<&str>, is_own: bool) -> Result<()> {
         let project = self.project()?;
         project.refuse_agent()?;
         let given = self.folder.join(key);
@@ -154,6 +155,6 @@ impl Engine {
             store::write(&project.key_file("own"), format!("{}\n{public}", slashed(&file)))?;
         }
         project.log("signer", &name);
-        Ok(name)
+        Ok(())
     }
 }

@@ -134,7 +134,10 @@ impl Walker<'_> {
                     - isize::from(among(text, "} fi elif done esac"))
             }
         });
-        if deepest(groups) > DEEPEST_NESTING {
+        let negations = tokens.as_deref().unwrap_or_default().split(|token| token.to_str() != "!");
+        if deepest(groups) > DEEPEST_NESTING
+            || negations.map(<[_]>::len).any(|run| run > DEEPEST_NESTING)
+        {
             self.over_limit = Some(OverLimit::Nesting);
             return None;
         }
