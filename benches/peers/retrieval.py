@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import phaselock
-from rig import BUILT, PHASELOCK, TOOLS, Job, Project, clocked, median, row
+from rig import BUILT, PHASELOCK, TOOLS, Job, Project, clocked, evict, median, row
 from stack import Stack
 
 BLOCK = 20
@@ -30,9 +30,25 @@ def indexed(root: Path, rules: list[dict[str, Any]]) -> tuple[Project, float]:
     return project, seconds
 
 
+def stored(project: Project) -> tuple[Path, Path]:
+    """The index and the packed model."""
+    return project.root / ".phaselock/local/index.writ", next(Path(project.env["PHASELOCK_HOME"]).glob("*.writ"))
+
+
+def forget(project: Project) -> None:
+    """Users' files have mostly been read back since they were written, and the kernel maps those differently."""
+    for file in stored(project):
+        evict(str(file))
+
+
 def prompt(project: Project, name: str, text: str) -> Job:
     """Each in a conversation of its own, so that no rule counts as sent."""
     return project.hook(name, "UserPromptSubmit", str(random.random()), prompt=text)
+
+
+def peak_memory(project: Project, texts: list[str]) -> None:
+    most = max(project.measure(prompt(project, "hook", text))[1] for text in texts)
+    print(f"its peak memory, on any prompt: {most:.1f} MB")
 
 
 def beside_the_stack(folder: Path, data: Path) -> None:
@@ -48,6 +64,7 @@ def beside_the_stack(folder: Path, data: Path) -> None:
     )
     stack.index(rules, vectors)
     stack.search("warming up")
+    forget(project)
 
     warm, cold, empty, contexts = [], [], [], []
     for start in range(0, len(texts), BLOCK):
@@ -69,7 +86,7 @@ def beside_the_stack(folder: Path, data: Path) -> None:
     row("the prompt hook, a cold process", cold, warm)
     pasted = prompt(project, "hook", "ERROR the worker timed out after 30 s\n" * 28_000)
     row("the prompt hook, with a megabyte pasted", project.time([pasted] * 20)["hook"]["ms"])
-    print(f"its peak memory: {project.measure(prompt(project, 'hook', max(texts, key=len)))[1]:.1f} MB")
+    peak_memory(project, texts)
     book, most = (
         sum(len((rule["title"] + rule["text"]).encode()) for rule in rules),
         max(len(text.encode()) for text in contexts),
@@ -80,9 +97,14 @@ def beside_the_stack(folder: Path, data: Path) -> None:
 
 
 def in_process(project: Project, stack: Stack, texts: list[str]) -> None:
-    file, model = project.root / ".phaselock/local/index.writ", next(Path(project.env["PHASELOCK_HOME"]).glob("*.writ"))
+    file, model = stored(project)
     index, vectors = phaselock.Index.open(file, model=model), stack.embed(texts)
     time.sleep(0.3)
+
+    def in_rust(queries: list[str]) -> Any:
+        timer = str(BUILT / "time-search")
+        return json.loads(project.run(timer, str(file), str(model), stdin=json.dumps(queries)).stdout)
+
     peer, given, rust, python, python_given = [], [], [], [], []
     for _ in range(3):
         peer += [clocked(stack.candidates, text, vector) for text, vector in zip(texts, vectors, strict=True)]
@@ -90,12 +112,11 @@ def in_process(project: Project, stack: Stack, texts: list[str]) -> None:
             clocked(lambda text, vector: index.search(text, vector=vector), *pair)
             for pair in zip(texts, vectors, strict=True)
         ]
-        python += [clocked(index.search, text) for text in texts]
-        times = json.loads(
-            project.run(str(BUILT / "time-search"), str(file), str(model), stdin=json.dumps(texts)).stdout
-        )
-        rust += times["whole"]
-        given += times["given"]
+        given += in_rust(texts)["given"]
+        # Short turns, so that a busy moment costs both alike.
+        for start in range(0, len(texts), BLOCK):
+            python += [clocked(index.search, text) for text in texts[start : start + BLOCK]]
+            rust += in_rust(texts[start : start + BLOCK])["whole"]
     row("vector given: tantivy and hnswlib, from Python", peer)
     row("vector given: Writ", given, peer)
     row("vector given: Writ, from Python", python_given, peer)
@@ -110,9 +131,11 @@ def at_scale(folder: Path, data: Path) -> None:
         {**rule, "_id": f"{rule['_id']}-{n}", "title": f"{rule['title']} v{n}"} for n in range(10) for rule in rules
     ]
     (small, _), (large, _) = indexed(folder / "small", rules), indexed(folder / "large", copies[:100_000])
+    forget(small)
+    forget(large)
     timings = small.time(
         [job for text in texts for job in (prompt(small, "small", text), prompt(large, "large", text))]
     )
     row(f"the prompt hook, {len(rules)} rules", timings["small"]["ms"])
     row("the prompt hook, 100000 rules", timings["large"]["ms"], timings["small"]["ms"])
-    print(f"its peak memory: {large.measure(prompt(large, 'hook', max(texts, key=len)))[1]:.1f} MB")
+    peak_memory(large, texts)

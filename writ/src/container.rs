@@ -90,6 +90,14 @@ impl Container {
         Ok(Self { format, bytes, sections })
     }
 
+    /// Asks for large pages up to the end of a section. Mapping and unmapping small ones would be
+    /// a fifth of a cold search.
+    #[cfg(target_os = "linux")]
+    pub fn prefer_large_pages(&self, last_section: usize) {
+        let end = self.sections[last_section].end;
+        let _ = self.bytes.advise_range(memmap2::Advice::HugePage, 0, end);
+    }
+
     pub fn verify(&self) -> Result<()> {
         if blake3::hash(&self.bytes[HEADER..]) == self.checksum() {
             Ok(())

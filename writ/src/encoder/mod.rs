@@ -53,6 +53,8 @@ impl Encoder {
     /// Maps a packed model, checking its shape but not its checksum.
     pub fn open(path: &Path) -> Result<Self> {
         let encoder = Self { file: Container::open(FORMAT, path)?, kernel: Kernel::best() };
+        #[cfg(target_os = "linux")]
+        encoder.file.prefer_large_pages(weights::MATRIX_SECTION);
         encoder.weights()?;
         Ok(encoder)
     }

@@ -68,7 +68,11 @@ impl Index {
     /// Maps an index in microseconds, checking only its shape. A damaged one may then give an
     /// error or wrong results, but never a panic.
     pub fn open_unverified(path: &Path) -> Result<Self> {
-        Self::new(Container::open(FORMAT, path)?)
+        let file = Container::open(FORMAT, path)?;
+        // Only a few of the rules' texts, which come last, are ever read.
+        #[cfg(target_os = "linux")]
+        file.prefer_large_pages(Section::Rows as usize);
+        Self::new(file)
     }
 
     fn new(file: Container) -> Result<Self> {
