@@ -1,9 +1,6 @@
 //! ast-grep rules over tree-sitter's trees.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    error::Error,
-};
+use std::{borrow::Cow, collections::HashMap, error::Error, ops::Range};
 
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
 use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::LanguageExt};
@@ -78,32 +75,58 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
         Default::default()
     };
     let (tree, lower) = (grammar.ast_grep(&source), source.to_ascii_lowercase());
-    let mut by_kind = HashMap::<usize, Vec<Node<_>>>::new();
-    tree.root().dfs().for_each(|node| by_kind.entry(node.kind_id().into()).or_default().push(node));
-    let hits = |rule: &&str| {
-        let rule = spellings.widen(rule);
-        let matcher = compile(&rule, grammar)?;
-        // Comparing two offsets is far cheaper than trying a pattern on a node.
-        let words = serde_json::from_str::<Value>(&rule).ok().and_then(|all| needles(&all["rule"]));
-        let starts = |word: &String| -> Vec<_> {
-            memchr::memmem::find_iter(lower.as_bytes(), &word.to_ascii_lowercase()).collect()
-        };
-        let places = words.map(|words| words.iter().flat_map(starts).collect::<BTreeSet<_>>());
-        let has_word = |node: &&Node<_>| {
-            places.as_ref().is_none_or(|places| places.range(node.range()).next().is_some())
-        };
+    let rules: Vec<_> = rules.iter().map(|rule| spellings.widen(rule)).collect();
+    let places: Vec<_> = rules.iter().map(|rule| Places::of(rule, &lower)).collect();
+    let anywhere = Places::union(&places);
+    let (mut by_kind, mut pending) = (HashMap::<usize, Vec<_>>::new(), vec![tree.root()]);
+    while let Some(node) = pending.pop() {
+        pending.extend(node.children().filter(|child| anywhere.meet(&child.range())));
+        by_kind.entry(node.kind_id().into()).or_default().push((node.range(), node));
+    }
+    let hits = |(rule, places): (&Cow<str>, &Places)| {
+        let matcher = compile(rule, grammar)?;
         let kinds = matcher.potential_kinds();
         let nodes = by_kind
             .iter()
             .filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
-        let found = nodes
-            .flat_map(|(_, nodes)| nodes)
-            .filter(has_word)
-            .filter(|node| matcher.match_node((*node).clone()).is_some());
-        let place = |node: &Node<_>| {
+        let found = nodes.flat_map(|(_, nodes)| nodes).filter(|(range, node)| {
+            places.meet(range) && matcher.match_node(node.clone()).is_some()
+        });
+        let place = |(_, node): &(_, Node<_>)| {
             (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None)
         };
         Ok(found.map(place).collect())
     };
-    rules.iter().map(hits).collect()
+    rules.iter().zip(&places).map(hits).collect()
+}
+
+/// The sorted offsets of a rule's words, or `None` if it needs none. Comparing offsets is far
+/// cheaper than entering a node or trying a pattern on it.
+struct Places(Option<Vec<usize>>);
+
+impl Places {
+    fn of(rule: &str, lower: &str) -> Self {
+        let words = serde_json::from_str::<Value>(rule).ok().and_then(|all| needles(&all["rule"]));
+        let starts = |word: &String| -> Vec<_> {
+            memchr::memmem::find_iter(lower.as_bytes(), &word.to_ascii_lowercase()).collect()
+        };
+        Self::sorted(words.map(|words| words.iter().flat_map(starts).collect()))
+    }
+
+    fn union(all: &[Self]) -> Self {
+        let lists = all.iter().map(|places| places.0.as_deref()).collect::<Option<Vec<_>>>();
+        Self::sorted(lists.map(|lists| lists.concat()))
+    }
+
+    fn sorted(mut offsets: Option<Vec<usize>>) -> Self {
+        offsets.iter_mut().for_each(|offsets| offsets.sort_unstable());
+        Self(offsets)
+    }
+
+    fn meet(&self, range: &Range<usize>) -> bool {
+        self.0.as_ref().is_none_or(|offsets| {
+            let next = offsets.partition_point(|at| *at < range.start);
+            offsets.get(next).is_some_and(|at| *at < range.end)
+        })
+    }
 }
