@@ -1,6 +1,8 @@
 //! Notices a linter's config or baseline being loosened. It reads TOML, INI, NEON, YAML, XML and
 //! JavaScript alike, as values under keys, so it is a heuristic and only ever warns.
 
+use phaselock_glob::Dialect;
+
 use crate::{Finding, Severity};
 
 const CONFIGS: [&str; 17] = [
@@ -33,7 +35,7 @@ fn file_name(path: &str) -> &str {
 
 /// Whether a file can hold a linter's settings or baseline.
 pub fn is_linter_config(path: &str) -> bool {
-    CONFIGS.iter().any(|glob| fast_glob::glob_match(glob, file_name(path)))
+    CONFIGS.iter().any(|glob| Dialect::PLAIN.matches(glob, file_name(path)))
 }
 
 struct Setting {

@@ -1,5 +1,8 @@
+//! The file names and globs that a slice lists.
+
 use std::fmt;
 
+use phaselock_glob::Dialect;
 use serde::{Deserialize, Serialize};
 
 /// A project-relative file name, or a glob with `*`, `**`, `?` or `{a,b}`.
@@ -8,8 +11,6 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern(String);
-
-const WILDCARDS: [char; 3] = ['*', '?', '{'];
 
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
@@ -20,12 +21,7 @@ impl From<String> for Pattern {
 impl Pattern {
     /// Accepts backslashes and `./`, as people type them.
     pub fn new(text: &str) -> Self {
-        let text = text.trim().replace('\\', "/");
-        let mut parts: Vec<_> = text.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-        if text.ends_with('/') || text == "." {
-            parts.push("**");
-        }
-        Self(format!("{}{}", if text.starts_with('/') { "/" } else { "" }, parts.join("/")))
+        Self(Dialect::PLAN.normalise(text))
     }
 
     /// The pattern in its normal form.
@@ -35,18 +31,15 @@ impl Pattern {
 
     /// Whether it can match more than the one file that it names.
     pub fn is_wildcard(&self) -> bool {
-        self.0.contains(WILDCARDS)
+        phaselock_glob::has_wildcard(&self.0)
     }
 
     /// Whether it matches a project-relative path with `/` separators.
     pub fn matches(&self, path: &str) -> bool {
-        self.0 == path
-            || (self.is_wildcard()
-                && path.starts_with(self.literal_prefix())
-                && fast_glob::glob_match(self.glob(), path))
+        Dialect::PLAN.matches(&self.0, path)
     }
 
-    /// Why no plan or grant may use it, if so.
+    /// The reason why no plan or grant may use this pattern, or `None` if it is usable.
     pub fn fault(&self) -> Option<String> {
         let rooted = self.0.starts_with(['/', '~']) || self.0.get(1..2) == Some(":");
         if rooted || self.0.split('/').any(|part| part == "..") {
@@ -54,16 +47,12 @@ impl Pattern {
         } else if self.0.is_empty() || self.0.contains(char::is_control) {
             Some("is not a file name".into())
         } else {
-            fast_glob::validate(self.glob()).err().map(|error| format!("is not a glob: {error}"))
+            Dialect::PLAN.validate(&self.0).err().map(|error| format!("is not a glob: {error}"))
         }
     }
 
     pub(crate) fn literal_prefix(&self) -> &str {
-        self.0.split(WILDCARDS).next().unwrap_or_default()
-    }
-
-    fn glob(&self) -> String {
-        self.0.replace('[', "\\[").replace('!', "\\!")
+        phaselock_glob::literal_prefix(&self.0)
     }
 }
 

@@ -1,3 +1,4 @@
+use phaselock_glob::Dialect;
 use serde::{Deserialize, Serialize};
 
 /// How much breaking a rule matters. It settles near ties in ranking.
@@ -82,7 +83,7 @@ impl Rule {
 
     /// Whether `paths` allows a project-relative path. A glob without `/` matches at any depth.
     pub fn concerns(&self, path: &str) -> bool {
-        self.paths.is_empty() || self.paths.iter().any(|glob| glob_matches(glob, path))
+        self.paths.is_empty() || self.paths.iter().any(|glob| Dialect::RULE.matches(glob, path))
     }
 
     /// The code under the "Bad" heading.
@@ -94,9 +95,4 @@ impl Rule {
     pub fn good_examples(&self) -> Vec<Example> {
         crate::read::examples(&self.details, "good")
     }
-}
-
-pub(crate) fn glob_matches(glob: &str, path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    fast_glob::glob_match(glob, if glob.contains('/') { path } else { name })
 }

@@ -11,6 +11,7 @@ mod xml;
 
 use std::path::Path;
 
+use phaselock_glob::Dialect;
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -244,12 +245,8 @@ impl Check {
     }
 }
 
-/// A glob without `/` matches the file's name at any depth.
 pub(crate) fn any_glob(globs: &[String], path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    globs
-        .iter()
-        .any(|glob| fast_glob::glob_match(glob, if glob.contains('/') { path } else { name }))
+    globs.iter().any(|glob| Dialect::RULE.matches(glob, path))
 }
 
 fn regex_hits(pattern: &str, source: &str) -> Result<Vec<Hit>, String> {

@@ -151,7 +151,9 @@ impl Index {
     }
 
     fn globs_matching<'a>(&'a self, paths: &'a [String]) -> impl Iterator<Item = &'a str> {
-        let matches = |glob: &&str| paths.iter().any(|path| crate::rule::glob_matches(glob, path));
+        let matches = |glob: &&str| {
+            paths.iter().any(|path| phaselock_glob::Dialect::RULE.matches(glob, path))
+        };
         self.meta.globs.iter().map(String::as_str).filter(matches)
     }
 

@@ -88,8 +88,7 @@ impl RuleBook {
         }
         rule.languages.iter_mut().for_each(|language| *language = language.trim().to_lowercase());
         for glob in &mut rule.paths {
-            *glob = glob.trim_start_matches("./").trim_start_matches('/').to_owned()
-                + if glob.ends_with('/') { "**" } else { "" };
+            *glob = phaselock_glob::Dialect::RULE.normalise(glob);
         }
         self.sources.insert(rule.id.clone(), rule.source.clone());
         self.rules.push(rule);
