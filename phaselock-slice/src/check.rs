@@ -14,7 +14,7 @@ pub struct Surroundings {
     pub most_files: usize,
     /// Paths that need at least the given tier.
     pub tiers: Vec<(Pattern, Tier)>,
-    /// Whether no plan may open a path.
+    /// Tells whether a path is protected, which means that no plan may open it.
     pub is_protected: fn(&str) -> bool,
 }
 
@@ -54,7 +54,7 @@ impl Surroundings {
 }
 
 impl Plan {
-    /// Every problem, in line order. None means that the plan can be approved.
+    /// Every problem, in line order. A plan without problems can be approved.
     pub fn check(&self, project: &Surroundings) -> Vec<Problem> {
         let order = graph::order(self);
         let first = order.as_ref().ok().and_then(|order| order.first().copied());
@@ -103,7 +103,8 @@ impl Plan {
             report(
                 lines.files[0],
                 format!(
-                    "slice `{id}` matches {count} existing files, over the limit of {most}; narrow or split it"
+                    "slice `{id}` matches {count} existing files, over the limit of {most}; \
+                     narrow or split it"
                 ),
             );
         }
@@ -125,7 +126,8 @@ impl Plan {
                 let (slice, lines) = (&self.slices[first?], &self.lines[first?]);
                 let other = slice.files.iter().find(|file| !is_test(file.as_str()))?;
                 let message = format!(
-                    "a complex plan starts with a slice of tests, but `{}` has `{other}`; put tests first",
+                    "a complex plan starts with a slice of tests, but `{}` has `{other}`; \
+                     put tests first",
                     slice.id
                 );
                 Some(Problem::at(lines.id, message))
@@ -148,19 +150,18 @@ impl Plan {
         {
             problems.push(Problem::at(self.body_line, "say in a sentence what the patch does"));
         }
-        for name in self.tier.sections() {
-            match self.section(name) {
-                None => problems.push(Problem::at(
-                    self.body_line,
-                    format!("the section \"{name}\" is missing; a {} plan needs `## {name}`", self.tier),
-                )),
-                Some(section) if !prose::has_real_text(&section.text) => problems.push(Problem::at(
-                    section.line,
-                    format!("the section \"{name}\" is empty or a placeholder; write at least a sentence"),
-                )),
-                Some(_) => {}
+        problems.extend(self.tier.sections().iter().filter_map(|name| self.section_problem(name)));
+    }
+
+    fn section_problem(&self, name: &str) -> Option<Problem> {
+        let (line, fault) = match self.section(name) {
+            Some(section) if prose::has_real_text(&section.text) => return None,
+            Some(section) => {
+                (section.line, "is empty or a placeholder; write at least a sentence".to_owned())
             }
-        }
+            None => (self.body_line, format!("is missing; a {} plan needs `## {name}`", self.tier)),
+        };
+        Some(Problem::at(line, format!("the section \"{name}\" {fault}")))
     }
 }
 

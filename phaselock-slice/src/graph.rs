@@ -1,4 +1,4 @@
-//! The slice graph: its faults, and its order.
+//! Orders the slices by their `after` lists, and reports repeated ids, unknown ids and cycles.
 
 use std::{
     cmp::Reverse,
@@ -9,7 +9,8 @@ use petgraph::{Direction, algo::kosaraju_scc, graph::DiGraph};
 
 use crate::{Plan, Problem};
 
-/// Indices of the slices in dependency order; among those that are ready, the first declared.
+/// The indices of the slices in dependency order. When several slices are ready, the one that was
+/// declared first comes first.
 pub(crate) fn order(plan: &Plan) -> Result<Vec<usize>, Vec<Problem>> {
     let mut problems = Vec::new();
     let mut graph = DiGraph::<(), ()>::new();

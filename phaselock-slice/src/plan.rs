@@ -15,14 +15,14 @@ const LARGEST_PLAN: usize = 4 << 20;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tier {
-    /// A sentence, and one slice of at most three named files.
+    /// Needs a sentence, and one slice of at most three named files.
     #[serde(alias = "Patch")]
     Patch,
-    /// Call path, Invariants and Seams.
+    /// Needs the sections Call path, Invariants and Seams.
     #[default]
     #[serde(alias = "Standard")]
     Standard,
-    /// Those, Failure modes, and a first slice of tests.
+    /// Needs the standard sections, a Failure modes section, and a first slice of tests.
     #[serde(alias = "Complex")]
     Complex,
 }
@@ -40,7 +40,11 @@ impl Tier {
 
 impl fmt::Display for Tier {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
+        f.write_str(match self {
+            Self::Patch => "patch",
+            Self::Standard => "standard",
+            Self::Complex => "complex",
+        })
     }
 }
 
@@ -87,7 +91,7 @@ pub struct Plan {
     sections: Vec<Section>,
 }
 
-/// Where the parts of one slice stand in the file.
+/// The line numbers of one slice's parts in the plan file.
 #[derive(Clone, Debug)]
 pub(crate) struct Lines {
     pub id: usize,
@@ -115,7 +119,7 @@ struct Declared {
 }
 
 impl Plan {
-    /// The text without a byte-order mark or CRLF: what an approval is about.
+    /// Removes a byte-order mark and turns CRLF into LF. An approval signs this form of the text.
     pub fn normalise(text: &str) -> String {
         text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
     }
@@ -167,7 +171,7 @@ impl Plan {
         &self.slices
     }
 
-    /// The first heading, or nothing.
+    /// The first heading. It is empty if there is none, or if it opens one of the known sections.
     pub fn title(&self) -> &str {
         &self.title
     }

@@ -40,7 +40,7 @@ pub(crate) fn outline(body: &str, first_line: usize) -> (String, Vec<Section>) {
     (title.map(|heading| heading.2.trim().to_owned()).unwrap_or_default(), sections)
 }
 
-/// What a reader of the rendered Markdown sees: no comments, no tags.
+/// The text that a reader of the rendered Markdown sees, without comments or HTML tags.
 fn visible_text(markdown: &str) -> String {
     let mut text = String::new();
     for event in Parser::new(markdown) {
@@ -66,10 +66,10 @@ pub(crate) fn is_placeholder(line: &str) -> bool {
         || whole.starts_with("lorem ipsum")
 }
 
-/// At least two words, so that "N/A" and "..." do not pass.
+/// Whether the Markdown shows at least two words, so that "N/A" and "..." do not pass.
 pub(crate) fn has_real_text(markdown: &str) -> bool {
     let text = visible_text(markdown);
     let words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
-    // Some scripts put no spaces between words.
+    // Chinese, Japanese and Thai put no spaces between words, so four such letters also count.
     words >= 2 || text.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count() >= 4
 }

@@ -1,4 +1,4 @@
-//! One slice at a time, as a pure state machine.
+//! The pure state machine that opens a plan's slices one at a time.
 
 use std::collections::HashSet;
 

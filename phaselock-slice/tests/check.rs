@@ -3,7 +3,8 @@
 
 use phaselock_slice::{Pattern, Plan, Surroundings, Tier};
 
-const PROSE: &str = "# Points\n## Call path\nCheckout calls accrual.\n## Invariants\nNever below zero.\n## Seams\nThe clock is injected.\n";
+const PROSE: &str = "# Points\n## Call path\nCheckout calls accrual.\n\
+    ## Invariants\nNever below zero.\n## Seams\nThe clock is injected.\n";
 
 fn problems(tier: &str, slices: &[&str], prose: &str) -> Vec<String> {
     let slices: String = slices.iter().map(|slice| format!("  - {{{slice}}}\n")).collect();

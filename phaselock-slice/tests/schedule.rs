@@ -44,7 +44,8 @@ proptest! {
         for step in steps {
             let next = graph.iter().map(|slice| slice.0).find(|id| is_ready(&graph, *id, &done));
             prop_assert_eq!(current(&schedule), next);
-            let live = schedule.slices().filter(|(_, p)| matches!(p, Progress::Open | Progress::InReview));
+            let is_live = |progress| matches!(progress, Progress::Open | Progress::InReview);
+            let live = schedule.slices().filter(|(_, progress)| is_live(*progress));
             prop_assert_eq!(live.count(), usize::from(next.is_some()));
             if step == 0 {
                 prop_assert_eq!(schedule.submit().is_ok(), !in_review && next.is_some());
@@ -59,7 +60,11 @@ proptest! {
     }
 
     #[test]
-    fn an_amended_plan_keeps_what_is_done(before in graphs(), after in graphs(), finished in 0..6usize) {
+    fn an_amended_plan_keeps_what_is_done(
+        before in graphs(),
+        after in graphs(),
+        finished in 0..6usize,
+    ) {
         let mut schedule = Schedule::new(&plan(&before)).unwrap();
         let mut done = Vec::new();
         for _ in 0..finished.min(before.len()) {
