@@ -5,7 +5,7 @@ use std::path::Path;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::{Finding, Severity, process::Output};
+use crate::{Finding, Severity, controls::Controls, process::Output};
 
 /// How a tool takes its input.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,32 +18,49 @@ pub(crate) enum Input {
     Stdin,
     /// Files on disk only.
     Files,
-    /// A whole project, slowly. It reports on other files too.
+    /// The whole project at once. Such a tool is slow, and also reports on unchanged files.
     Project,
 }
 
+/// All that is known of one built-in linter.
 #[derive(Clone, Copy)]
 pub(crate) struct Adapter {
+    /// Its name in findings and in the project's settings.
     pub name: &'static str,
+    /// The name of its executable.
     pub program: &'static str,
+    /// The extensions of the files that it checks.
     pub extensions: &'static [&'static str],
-    /// File names; `name#text` counts only if the file holds that text.
+    /// The names of its config files, the preferred one first.
     pub configs: &'static [&'static str],
-    /// Whether the tool is any use without one of them.
+    /// Shared files, each with the text that makes it a config. They are tried after `configs`.
+    pub config_sections: &'static [(&'static str, &'static str)],
+    /// Whether it runs only in a project that has a config or settings for it.
     pub needs_config: bool,
     /// Folders in which a project keeps its own copy of the program.
     pub bins: &'static [&'static str],
     pub input: Input,
+    /// Whether a whole-project tool must be given files, and so cannot run after only a deletion.
+    pub needs_files: bool,
+    /// Environment variables to set, or with `None` to remove. They apply to every linter's call,
+    /// because a project's own command may start this tool under another name.
+    pub environment: &'static [(&'static str, Option<&'static str>)],
     /// Files that the tool creates in the project, and that the runner removes again.
     pub leftovers: &'static [&'static str],
-    /// Its output names every file that it checked.
+    /// Whether its output names every file that it checked.
     pub lists_files: bool,
+    /// Builds the arguments that follow the program.
     pub arguments: fn(&Call) -> Vec<String>,
+    /// Reads the output. `None` means that the tool failed.
     pub read: fn(&Output) -> Option<Reading>,
-    /// Beginnings of the codes that are normal until a slice ends.
+    /// Prefixes of its codes for unused imports and variables, which are normal until a slice ends.
     pub unused: &'static [&'static str],
-    /// Beginnings of the codes for a class or module that does not exist.
+    /// Prefixes of its codes for a class or module that does not exist.
     pub missing: &'static [&'static str],
+    /// Recognises its parse errors. A code that ends in `syntax` is recognised without this.
+    pub is_syntax_error: fn(&Finding) -> bool,
+    /// Its settings files and suppression comments.
+    pub controls: Controls,
 }
 
 impl Adapter {
@@ -52,22 +69,28 @@ impl Adapter {
         program: "",
         extensions: &[],
         configs: &[],
+        config_sections: &[],
         needs_config: false,
         bins: &[],
         input: Input::FilesOrStdin,
+        needs_files: false,
+        environment: &[],
         leftovers: &[],
         lists_files: false,
         arguments: |call| call.files.to_vec(),
         read: |_| None,
         unused: &[],
         missing: &[],
+        is_syntax_error: |_| false,
+        controls: Controls::NONE,
     };
 }
 
-/// One call. All the strings are absolute paths as the tool sees them.
+/// What an adapter needs to build its arguments. All the strings are absolute paths as the tool
+/// sees them, which may be inside a container.
 pub(crate) struct Call<'a> {
     pub files: &'a [String],
-    /// The content of the only file arrives on stdin.
+    /// Whether the content of the only file arrives on stdin.
     pub stdin: bool,
     pub config: Option<&'a str>,
     pub cache: &'a str,
@@ -76,7 +99,7 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// Space-separated flags, then `rest`.
+    /// Splits `flags` at spaces, and appends each item of `rest` as one argument.
     pub fn with(flags: &str, rest: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
         flags
             .split_whitespace()
@@ -85,7 +108,8 @@ impl Call<'_> {
             .collect()
     }
 
-    /// The files, or `piped` with `{}` standing for the file's name.
+    /// The files' paths or, when the content arrives on stdin, the arguments `piped` with each
+    /// `{}` replaced by the file's path.
     pub fn files_or(&self, piped: &[&str]) -> Vec<String> {
         match self.files {
             [file] if self.stdin => piped.iter().map(|word| word.replace("{}", file)).collect(),
@@ -96,20 +120,21 @@ impl Call<'_> {
 
 /// What an adapter made of the output. `None` in its place means that the tool failed.
 pub(crate) enum Reading {
-    /// An empty path means the only file of the call.
+    /// What the tool found. A finding with an empty path is about the call's only file.
     Findings(Vec<Finding>),
     /// The tool's own settings exclude the files.
     Skipped,
 }
 
 impl Reading {
-    /// No findings means clean only if the tool also exited with success.
+    /// Wraps the findings, or gives `None` if the tool found nothing and yet exited with an error.
     pub fn of(findings: Vec<Finding>, output: &Output) -> Option<Self> {
         (!findings.is_empty() || output.code == Some(0)).then_some(Self::Findings(findings))
     }
 }
 
-/// The first JSON value that starts a line and that `fits`: notices may surround it.
+/// The first JSON value that starts a line and that `fits` accepts. Tools may print other text
+/// before and after their report.
 pub(crate) fn json_in(text: &str, fits: fn(&Value) -> bool) -> Option<Value> {
     let starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
     starts
@@ -138,7 +163,7 @@ pub(crate) fn number(value: &Value) -> u32 {
     value.as_u64().and_then(|n| n.try_into().ok()).unwrap_or(0)
 }
 
-/// The runner fills in the tool's name.
+/// A finding without the tool's name, which the runner fills in.
 pub(crate) fn finding(rule: &str, is_error: bool, path: &str, message: &Value) -> Finding {
     Finding::new("", rule, Severity::error_if(is_error), path, text(message))
 }

@@ -1,4 +1,4 @@
-//! A tool that joins from the config, through SARIF or a line pattern.
+//! Linters that the project's config defines. Their output is read as SARIF or by a line pattern.
 
 use crate::{
     Settings,

@@ -1,6 +1,13 @@
+//! One objection of a linter or a check.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::adapters;
+
+/// The `tool` of findings that come from Phaselock itself rather than from a linter.
+pub(crate) const OWN_TOOL: &str = "phaselock";
 
 /// Errors block a slice; warnings show at review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -19,7 +26,7 @@ impl Severity {
     }
 }
 
-/// When a finding stops being normal for unfinished work.
+/// When a finding should be reported. Some findings are normal while the work is unfinished.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Due {
@@ -28,7 +35,7 @@ pub enum Due {
     Now,
     /// When the slice ends, like an unused import.
     SliceEnd,
-    /// When the class or module that it misses should exist.
+    /// Once the plan should have created the class or module that the finding says is missing.
     OnceCreated,
 }
 
@@ -36,13 +43,13 @@ pub enum Due {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// Whether it blocks.
+    /// Whether it is an error or a warning.
     pub severity: Severity,
     /// Relative to the project's root, with `/`.
     pub path: String,
-    /// Counted from one; one where the tool gives none.
+    /// The line, counted from one. It is 1 if the tool names no line.
     pub line: u32,
-    /// Counted from one, in the tool's own units; one where it gives none.
+    /// The column, counted from one in the tool's own units. It is 1 if the tool names none.
     pub column: u32,
     /// The linter's name, or `phaselock` for a rule's check.
     pub tool: String,
@@ -69,10 +76,7 @@ impl Finding {
     /// Whether the file did not parse, which keeps the tool from finding anything else.
     pub fn is_syntax_error(&self) -> bool {
         self.rule.to_lowercase().ends_with("syntax")
-            || self.rule == "phpstan.parse"
-            || (self.rule.starts_with("TS1")
-                && self.rule.len() == 6
-                && self.message.ends_with("expected."))
+            || adapters::ALL.iter().any(|adapter| (adapter.is_syntax_error)(self))
     }
 
     /// The same finding at a line and column.

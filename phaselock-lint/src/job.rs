@@ -1,4 +1,4 @@
-//! The one runner behind every adapter.
+//! Runs one call of a linter, and turns its output into an outcome and findings.
 
 use std::{
     io::ErrorKind,
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Due, Finding, Linters, Settings, Stage,
     adapter::{Adapter, Call, Input, Reading},
-    custom,
+    adapters, custom,
     process::{self, Output},
 };
 
@@ -60,7 +60,7 @@ impl Run {
         Self { tool, outcome: Outcome::Failed, required: true, detail, findings: Vec::new() }
     }
 
-    /// Why nothing is known about the files, if so.
+    /// A sentence that says why the tool checked nothing, or `None` if it ran.
     pub fn trouble(&self) -> Option<String> {
         let Self { tool, detail, .. } = self;
         match self.outcome {
@@ -75,9 +75,14 @@ impl Run {
         }
     }
 
-    /// Whether the trouble must be repaired or waived. An optional tool may be absent.
+    /// Whether the tool failed in a way that must be repaired or waived. A tool that is not
+    /// installed blocks only if the project requires it.
     pub fn blocks(&self) -> bool {
-        self.trouble().is_some() && (self.required || self.outcome != Outcome::NotInstalled)
+        match self.outcome {
+            Outcome::Clean | Outcome::Findings | Outcome::Skipped => false,
+            Outcome::NotInstalled => self.required,
+            Outcome::Failed | Outcome::TimedOut => true,
+        }
     }
 }
 
@@ -139,7 +144,7 @@ impl Job<'_> {
         self.call(&self.linters.root, &[path.to_owned()], Some(content))
     }
 
-    /// Lints the same files in a copy of the project, leaving out those that it lacks.
+    /// Lints the same files in a copy of the project, leaving out those that the copy lacks.
     pub fn run_in(&self, root: &Path) -> Run {
         let files: Vec<_> =
             self.files.iter().filter(|file| root.join(file).is_file()).cloned().collect();
@@ -170,19 +175,20 @@ impl Job<'_> {
             .unwrap_or(if self.stage == Stage::Write { 20 } else { 300 });
         let inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
         let leftovers = self.adapter.map_or(&[][..], |adapter| adapter.leftovers);
-        let absent: Vec<_> = inside
+        let leftovers_to_remove: Vec<_> = inside
             .flat_map(|folder| leftovers.iter().map(|name| folder.join(name)))
             .filter(|p| !p.exists())
             .collect();
         let mut command = Command::new(&words[0]);
-        // These would divert the report, or change its shape for an agent.
-        command
-            .args(&words[1..])
-            .current_dir(&folder)
-            .env_remove("RUFF_OUTPUT_FILE")
-            .env("PAO_DISABLE", "1");
+        command.args(&words[1..]).current_dir(&folder);
+        for (name, value) in adapters::ALL.iter().flat_map(|adapter| adapter.environment) {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         let output = process::run(&mut command, content, Duration::from_secs(seconds));
-        absent.iter().for_each(|path| drop(std::fs::remove_file(path)));
+        leftovers_to_remove.iter().for_each(|path| drop(std::fs::remove_file(path)));
         let output = match output {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return self.ended(Outcome::NotInstalled, String::new());
@@ -224,6 +230,7 @@ impl Job<'_> {
         }
     }
 
+    /// Whether a tool that lists the files it checked has listed none of these.
     fn left_out(&self, files: &[String], output: &Output) -> bool {
         let is_listed =
             |file: &String| output.stdout.lines().any(|line| line.ends_with(&format!("/{file}")));
@@ -233,6 +240,7 @@ impl Job<'_> {
             && !files.iter().any(is_listed)
     }
 
+    /// The whole command line: the prefix, the program and its arguments.
     fn words(&self, root: &Path, folder: &Path, files: &[String], stdin: bool) -> Vec<String> {
         let default = Settings::default();
         let settings = self.settings.unwrap_or(&default);
@@ -270,6 +278,7 @@ impl Job<'_> {
         [words, settings.args.clone()].concat()
     }
 
+    /// Each folder of `path_map`, as this process sees it and as the tool does.
     fn mappings(&self) -> impl DoubleEndedIterator<Item = (PathBuf, &Path)> {
         let pairs = self.settings.into_iter().flat_map(|settings| &settings.path_map);
         pairs.map(|(ours, theirs)| (self.linters.root.join(ours), Path::new(theirs)))

@@ -11,7 +11,8 @@
 //! let now = Check::run_all(&checks, root, "a.php", after)?;
 //!
 //! let new = only_new(now, &old);
-//! assert_eq!(new[0].to_string(), "a.php:2:1: error: Leave no debug output [phaselock PHP-DEBUG-001]");
+//! let expected = "a.php:2:1: error: Leave no debug output [phaselock PHP-DEBUG-001]";
+//! assert_eq!(new[0].to_string(), expected);
 //! assert_eq!(new.len(), 1);
 //! # Ok::<(), phaselock_lint::Error>(())
 //! ```
@@ -19,6 +20,7 @@
 mod adapter;
 mod adapters;
 mod check;
+mod controls;
 mod custom;
 mod finding;
 mod job;
@@ -29,8 +31,10 @@ mod novelty;
 pub mod process;
 mod sarif;
 mod suppression;
+mod tools_not_run;
 
 pub use check::Check;
+pub use controls::settings_names;
 pub use finding::{Due, Finding, Severity};
 pub use job::{Job, Outcome, Run};
 pub use language::{extension_for, language_of};

@@ -22,7 +22,7 @@ const MOST_FILES_IN_A_CALL: usize = 200;
 pub enum Stage {
     /// After each write.
     Write,
-    /// When a slice ends; slow, whole-project tools join here.
+    /// When a slice ends. Slow tools that check the whole project run only then.
     #[serde(alias = "done")]
     SliceDone,
 }
@@ -75,8 +75,8 @@ impl Linters {
         Ok(Self { root: root.to_owned(), cache: cache.to_owned(), settings })
     }
 
-    /// The calls that lint these project-relative files. A file that is gone concerns only
-    /// whole-project tools.
+    /// The calls that lint these project-relative files. A deleted file starts only the tools
+    /// that check the whole project.
     pub fn jobs(&self, paths: &[String], stage: Stage) -> Vec<Job<'_>> {
         let others = self.settings.keys().filter(|name| built_in(name).is_none());
         let others = others.map(|name| (name.as_str(), None));
@@ -112,20 +112,10 @@ impl Linters {
             if !exists && !is_whole {
                 continue;
             }
-            let config = self
-                .nearest(path, |folder| facts.configs.iter().find_map(|c| config_in(folder, c)));
+            let config = self.nearest(path, |folder| config_in(folder, facts));
             if config.is_some() || settings.is_some() || !facts.needs_config {
-                let own = |folder: &Path| {
-                    facts
-                        .bins
-                        .iter()
-                        .map(|bin| folder.join(bin).join(facts.program))
-                        .find(|p| p.is_file())
-                };
-                groups
-                    .entry((config, self.nearest(path, own)))
-                    .or_default()
-                    .extend(exists.then(|| path.clone()));
+                let program = self.nearest(path, |folder| program_in(folder, facts));
+                groups.entry((config, program)).or_default().extend(exists.then(|| path.clone()));
             }
         }
         let size = match facts.input {
@@ -140,13 +130,14 @@ impl Linters {
                 Job { linters: self, name, adapter, settings, stage, config, program, files }
             };
             jobs.extend(files.chunks(size).map(job));
-            // With nothing but a deletion to go on, only a tool that takes no file names can run.
-            jobs.extend((files.is_empty() && name != "mypy").then(|| job(&[])));
+            // If every changed file was deleted, the tool still runs, unless it needs file names.
+            jobs.extend((files.is_empty() && !facts.needs_files).then(|| job(&[])));
         }
         jobs
     }
 
-    /// Walks up from a file to the root. Gives a path relative to the root.
+    /// Tries `look` in each folder from the file's own up to the root, and gives the first path
+    /// found, relative to the root.
     fn nearest(&self, path: &str, look: impl Fn(&Path) -> Option<PathBuf>) -> Option<PathBuf> {
         let found =
             Path::new(path).ancestors().skip(1).find_map(|folder| look(&self.root.join(folder)))?;
@@ -158,11 +149,20 @@ fn built_in(name: &str) -> Option<&'static Adapter> {
     adapters::ALL.iter().find(|adapter| adapter.name == name)
 }
 
-fn config_in(folder: &Path, config: &str) -> Option<PathBuf> {
-    let (name, needle) = config.split_once('#').unwrap_or((config, ""));
-    let path = folder.join(name);
-    let holds = || {
-        needle.is_empty() || std::fs::read_to_string(&path).is_ok_and(|text| text.contains(needle))
+/// The adapter's preferred config among those in one folder.
+fn config_in(folder: &Path, adapter: &Adapter) -> Option<PathBuf> {
+    let with_section = |(name, heading): &(&str, &str)| {
+        let path = Some(folder.join(name)).filter(|path| path.is_file())?;
+        std::fs::read_to_string(&path).ok()?.contains(heading).then_some(path)
     };
-    (path.is_file() && holds()).then_some(path)
+    let mut own_files = adapter.configs.iter().map(|name| folder.join(name));
+    own_files
+        .find(|path| path.is_file())
+        .or_else(|| adapter.config_sections.iter().find_map(with_section))
+}
+
+/// The project's own copy of the adapter's program, under one folder.
+fn program_in(folder: &Path, adapter: &Adapter) -> Option<PathBuf> {
+    let mut copies = adapter.bins.iter().map(|bin| folder.join(bin).join(adapter.program));
+    copies.find(|path| path.is_file())
 }

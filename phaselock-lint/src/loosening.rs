@@ -1,31 +1,13 @@
-//! Notices a linter's config or baseline being loosened. It reads TOML, INI, NEON, YAML, XML and
-//! JavaScript alike, as values under keys, so it is a heuristic and only ever warns.
+//! Notices when a change loosens a linter's config or grows its baseline.
+//!
+//! TOML, INI, NEON, YAML, XML and JavaScript are all read as lines of keys and values, without a
+//! real parser. The result is a guess, so it is only ever a warning.
 
 use phaselock_glob::Dialect;
 
-use crate::{Finding, Severity};
+use crate::{Finding, Severity, controls::Controls, finding::OWN_TOOL};
 
-const CONFIGS: [&str; 17] = [
-    "*phpstan*",
-    "*phpcs.xml*",
-    "psalm*.xml*",
-    "eslint.config.*",
-    ".eslintrc*",
-    ".eslintignore",
-    "eslint-suppressions.json",
-    "tsconfig*.json",
-    "*ruff.toml",
-    "*mypy.ini",
-    "*clippy.toml",
-    "*shellcheckrc",
-    ".rubocop*",
-    ".golangci.*",
-    "pyproject.toml",
-    "setup.cfg",
-    "Cargo.toml",
-];
-/// Files in which only some sections concern linters.
-const SHARED: [&str; 3] = ["pyproject.toml", "setup.cfg", "Cargo.toml"];
+/// A key or a file whose name holds one of these words lists what the linter lets pass.
 const EXEMPTING: [&str; 7] =
     ["ignore", "exclude", "disable", "skip", "baseline", "suppress", "todo"];
 
@@ -35,53 +17,82 @@ fn file_name(path: &str) -> &str {
 
 /// Whether a file can hold a linter's settings or baseline.
 pub fn is_linter_config(path: &str) -> bool {
-    CONFIGS.iter().any(|glob| Dialect::PLAIN.matches(glob, file_name(path)))
+    let name = file_name(path);
+    let mut globs = Controls::all()
+        .flat_map(|controls| controls.settings_files.iter().chain(controls.likely_settings_files));
+    is_shared(name) || globs.any(|glob| Dialect::PLAIN.matches(glob, name))
 }
 
+/// Whether only some sections of the file concern linters.
+fn is_shared(name: &str) -> bool {
+    Controls::all().any(|controls| controls.shared_files.contains(&name))
+}
+
+fn is_linter_section(heading: &str) -> bool {
+    Controls::all().flat_map(|controls| controls.shared_sections).any(|word| heading.contains(word))
+}
+
+/// One value in a config. A list gives one setting for each item.
 struct Setting {
+    /// The section's heading and the enclosing keys, joined by spaces.
     key: String,
     value: String,
     line: u32,
+}
+
+impl Setting {
+    /// Whether it names something that the linter should let pass.
+    fn exempts(&self, file_name: &str) -> bool {
+        let is_named_by =
+            |word| self.key.contains(word) || (file_name.contains(word) && self.value != "false");
+        self.key.split(' ').any(|key| key.starts_with("allow_"))
+            || EXEMPTING.into_iter().any(is_named_by)
+    }
+
+    fn is_off(&self) -> bool {
+        matches!(&*self.value, "off" | "false" | "0" | "allow" | "warn" | "none")
+    }
+
+    fn with_same_key<'a>(&'a self, others: &'a [Self]) -> impl Iterator<Item = &'a Self> {
+        others.iter().filter(|other| other.key == self.key)
+    }
+
+    /// Its number and the number under the same key in `others`, if both are numbers.
+    fn numbers(&self, others: &[Self]) -> Option<(i64, i64)> {
+        let number = |setting: &Self| setting.value.parse().ok();
+        number(self).zip(self.with_same_key(others).find_map(number))
+    }
+
+    fn loosens_when_added(&self, file_name: &str, removed: &[Self]) -> bool {
+        let is_level = self.key.contains("level") || self.key.contains("severity");
+        match self.numbers(removed) {
+            Some((now, was)) if is_level => now < was,
+            // Any other number is taken to be a limit, such as a line length.
+            Some((now, was)) => now > was,
+            // A rule that goes from off to a warning is stricter.
+            None if self.value == "warn" && self.with_same_key(removed).any(Self::is_off) => false,
+            // Adding an exemption loosens, and so does switching off anything but an exemption.
+            None => self.exempts(file_name) != self.is_off(),
+        }
+    }
+
+    fn loosens_when_removed(&self, file_name: &str, added: &[Self]) -> bool {
+        let is_widened = self.with_same_key(added).any(|new| matches!(&*new.value, "max" | "all"));
+        !self.exempts(file_name) && !self.is_off() && !is_widened && self.numbers(added).is_none()
+    }
 }
 
 /// A warning if the change from `before` to `after` exempts more or demands less.
 pub fn loosened(path: &str, before: &str, after: &str) -> Option<Finding> {
     let name = file_name(path);
     let (mut old, mut new) = (settings(name, before), settings(name, after));
+    // Settings that are in both versions cancel out, which leaves the removed and the added ones.
     new.retain(|setting| {
         let same = old.iter().position(|old| old.key == setting.key && old.value == setting.value);
         same.map(|n| old.remove(n)).is_none()
     });
-    let exempts = |setting: &Setting| {
-        setting.key.split(' ').any(|key| key.starts_with("allow_"))
-            || EXEMPTING.iter().any(|word| {
-                setting.key.contains(word) || (name.contains(word) && setting.value != "false")
-            })
-    };
-    let is_off = |setting: &Setting| {
-        matches!(&*setting.value, "off" | "false" | "0" | "allow" | "warn" | "none")
-    };
-    let number = |setting: &Setting| setting.value.parse::<i64>().ok();
-    let replaced = |setting: &Setting, others: &[Setting]| {
-        number(setting).zip(others.iter().filter(|other| other.key == setting.key).find_map(number))
-    };
-    let added = new.iter().find(|setting| match replaced(setting, &old) {
-        Some((now, was)) if setting.key.contains("level") || setting.key.contains("severity") => {
-            now < was
-        }
-        Some((now, was)) => now > was,
-        None if setting.value == "warn"
-            && old.iter().any(|old| old.key == setting.key && is_off(old)) =>
-        {
-            false
-        }
-        None => exempts(setting) != is_off(setting),
-    });
-    let removed = old.iter().find(|setting| {
-        let is_widened =
-            new.iter().any(|new| new.key == setting.key && matches!(&*new.value, "max" | "all"));
-        !exempts(setting) && !is_off(setting) && !is_widened && replaced(setting, &new).is_none()
-    });
+    let added = new.iter().find(|setting| setting.loosens_when_added(name, &old));
+    let removed = old.iter().find(|setting| setting.loosens_when_removed(name, &new));
     let (verb, setting) =
         added.map(|setting| ("adds", setting)).or(removed.map(|setting| ("drops", setting)))?;
     let is_baseline = ["baseline", "suppressions", "todo"].iter().any(|word| name.contains(word));
@@ -96,10 +107,11 @@ pub fn loosened(path: &str, before: &str, after: &str) -> Option<Finding> {
         setting.key.trim()
     );
     let line = if added.is_some() { setting.line } else { 1 };
-    Some(Finding::new("phaselock", rule, Severity::Warning, path, &message).at(line, 1))
+    Some(Finding::new(OWN_TOOL, rule, Severity::Warning, path, &message).at(line, 1))
 }
 
 fn settings(name: &str, text: &str) -> Vec<Setting> {
+    let is_shared = is_shared(name);
     let mut found = Vec::new();
     let mut section = String::new();
     // The keys of the enclosing lines, with their indents.
@@ -114,9 +126,7 @@ fn settings(name: &str, text: &str) -> Vec<Setting> {
             section = text;
             parents.clear();
             continue;
-        } else if SHARED.contains(&name)
-            && !["ruff", "mypy", "lints", "flake8"].iter().any(|tool| section.contains(tool))
-        {
+        } else if is_shared && !is_linter_section(&section) {
             continue;
         }
         // An item of a YAML list may stand at its key's own indent.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::Finding;
+use crate::{Finding, finding::OWN_TOOL};
 
 /// Records the source around each finding of one file. [`only_new`] compares by that.
 pub fn anchor<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, source: &str) {
@@ -16,12 +16,13 @@ pub fn anchor<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, source: &
     }
 }
 
-/// The findings of one file that `old` does not account for. Each old one excuses one.
+/// The findings of one file that were not already in `old`. Each old finding cancels at most one
+/// current finding, so a second copy of an old mistake is new.
 pub fn only_new(now: Vec<Finding>, old: &[Finding]) -> Vec<Finding> {
     let mut unclaimed = HashMap::<_, Vec<&Finding>>::new();
     old.iter().for_each(|finding| unclaimed.entry(kind(finding)).or_default().push(finding));
     let mut now: Vec<_> = now.into_iter().map(|finding| (kind(&finding), finding)).collect();
-    // The closest matches claim first, so that of two equal lines the added one is reported.
+    // The most similar pairs cancel first, so that of two equal lines the added one is reported.
     let likenesses: [fn(&Finding, &Finding) -> bool; 4] = [
         |a, b| a.anchor == b.anchor,
         |a, b| a.anchor[..2] == b.anchor[..2] || a.anchor[1..] == b.anchor[1..],
@@ -37,18 +38,21 @@ pub fn only_new(now: Vec<Finding>, old: &[Finding]) -> Vec<Finding> {
     now.into_iter().map(|(_, finding)| finding).collect()
 }
 
-/// Messages quote line numbers and lengths, so digits do not count.
+/// The tool, code and message, which two findings must share to be the same. Digits are left out
+/// of the message, because it may quote a line number or a length that has changed.
 fn kind(finding: &Finding) -> (String, String, String) {
     let message = finding.message.replace(|c: char| c.is_ascii_digit(), "");
     (finding.tool.clone(), finding.rule.clone(), message)
 }
 
+/// Whether a linter objects to the same quoted name on a line that was edited in place: the
+/// neighbouring lines are unchanged, and so is at least half of the line.
 fn is_same_name_on_an_edited_line(old: &Finding, new: &Finding) -> bool {
     let (before, after) = (old.anchor[1].as_bytes(), new.anchor[1].as_bytes());
     let start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
     let same_place = old.anchor[0] == new.anchor[0] && old.anchor[2] == new.anchor[2];
-    old.tool != "phaselock"
+    old.tool != OWN_TOOL
         && old.message == new.message
         && old.message.contains(['`', '\'', '"', '$'])
         && same_place
@@ -72,6 +76,11 @@ mod tests {
         findings
     }
 
+    fn lines_and_a_shuffle() -> impl Strategy<Value = (Vec<String>, Vec<String>)> {
+        vec("(bad|ok) [ab]", 0..12)
+            .prop_flat_map(|lines| (Just(lines.clone()), Just(lines).prop_shuffle()))
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default()
@@ -79,15 +88,17 @@ mod tests {
 
         #[test]
         fn moving_and_indenting_lines_hides_nothing_and_adds_nothing(
-            (before, mut after) in vec("(bad|ok) [ab]", 0..12).prop_flat_map(|l| (Just(l.clone()), Just(l).prop_shuffle())),
+            (before, mut after) in lines_and_a_shuffle(),
             added in vec(("(bad|ok) [abc]", 0..12usize), 0..4),
         ) {
             after.iter_mut().for_each(|line| line.insert(0, '\t'));
             for (line, at) in &added {
                 after.insert((*at).min(after.len()), line.clone());
             }
-            let mut found: Vec<_> = only_new(lint(&after), &lint(&before)).into_iter().map(|f| f.anchor[1].clone()).collect();
-            let mut expected: Vec<_> = added.into_iter().map(|(line, _)| line).filter(|l| l.starts_with("bad")).collect();
+            let new = only_new(lint(&after), &lint(&before));
+            let mut found: Vec<_> = new.into_iter().map(|f| f.anchor[1].clone()).collect();
+            let added = added.into_iter().map(|(line, _)| line);
+            let mut expected: Vec<_> = added.filter(|line| line.starts_with("bad")).collect();
             found.sort();
             expected.sort();
             prop_assert_eq!(found, expected);

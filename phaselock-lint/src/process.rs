@@ -9,7 +9,8 @@ use std::{
 };
 
 const MOST_OUTPUT: usize = 16 << 20;
-/// How long output may trail the exit, should a process outside the group hold the pipe.
+/// How long to wait for more output after the exit. A process that left the group may keep the
+/// pipe open for ever.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// What a process did.
@@ -22,9 +23,9 @@ pub struct Output {
     pub stdout: String,
     /// At most the last 16 MiB.
     pub stderr: String,
-    /// It ran out of time and was killed, with all that it started.
+    /// Whether it ran out of time and was killed, along with the processes that it started.
     pub timed_out: bool,
-    /// Earlier output was dropped.
+    /// Whether the start of the output was dropped to stay within the limit.
     pub truncated: bool,
 }
 
@@ -34,11 +35,11 @@ struct Captured {
     truncated: bool,
 }
 
-/// Runs `command` in a process group of its own, which ends with it.
+/// Runs `command` in a process group of its own, and kills the group when the command ends.
 pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::Result<Output> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
-    // Some tools read an open stdin as one more file.
+    // Without input, stdin is empty, because some tools would read it as one more file.
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
     let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input.map(<[u8]>::to_vec)) {

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0, in and out.
+//! Reads and writes SARIF 2.1.0.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -46,12 +46,13 @@ pub(crate) fn read(output: &str) -> Option<Vec<Finding>> {
 /// A SARIF log of the findings. A tool that could not run becomes a notification.
 pub fn to_sarif(findings: &[Finding], runs: &[Run]) -> Value {
     let result = |finding: &Finding| {
+        let uri = utf8_percent_encode(&finding.path, ESCAPED).to_string();
         json!({
             "ruleId": finding.rule,
             "level": finding.severity,
             "message": {"text": finding.message},
             "locations": [{"physicalLocation": {
-                "artifactLocation": {"uri": utf8_percent_encode(&finding.path, ESCAPED).to_string()},
+                "artifactLocation": {"uri": uri},
                 "region": {"startLine": finding.line, "startColumn": finding.column},
             }}],
             "properties": {"tool": finding.tool},

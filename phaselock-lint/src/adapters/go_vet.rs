@@ -1,3 +1,5 @@
+//! `go vet`, for Go.
+
 use crate::{adapter::*, process::Output};
 
 pub(super) const ADAPTER: Adapter = Adapter {
@@ -7,7 +9,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
     configs: &["go.mod"],
     needs_config: true,
     input: Input::Project,
-    // A single file would give false "undefined" errors.
+    // It gets whole packages, because a file checked alone gives false "undefined" errors.
     arguments: |_| Call::with("vet -json", ["./..."]),
     read,
     ..Adapter::DEFAULT
@@ -20,12 +22,17 @@ fn read(output: &Output) -> Option<Reading> {
     let both = output.stdout.lines().chain(output.stderr.lines());
     let json: Vec<_> = both.filter(|line| line.starts_with(['{', '}', '\t', ' '])).collect();
     let json = json.join("\n");
-    for report in serde_json::Deserializer::from_str(&json).into_iter::<serde_json::Value>().map_while(Result::ok) {
+    for report in serde_json::Deserializer::from_str(&json)
+        .into_iter::<serde_json::Value>()
+        .map_while(Result::ok)
+    {
         for (analyzer, list) in entries(&report).flat_map(|(_, package)| entries(package)) {
             for item in items(list) {
                 let mut place = text(&item["posn"]).rsplitn(3, ':');
                 let (column, line) = (place.next()?.parse().ok()?, place.next()?.parse().ok()?);
-                findings.push(finding(analyzer, true, place.next()?, &item["message"]).at(line, column));
+                findings.push(
+                    finding(analyzer, true, place.next()?, &item["message"]).at(line, column),
+                );
             }
         }
     }

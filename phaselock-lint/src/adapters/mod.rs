@@ -1,23 +1,18 @@
-//! One file for each built-in linter.
+//! The built-in linters. Each module holds all that is known of one linter, as `ADAPTER`.
+//! To add one, write its file and a `mod` line here; `build.rs` puts it in [`ALL`].
 
-macro_rules! adapters {
-    ($($name:ident,)*) => {
-        $(mod $name;)*
-        pub(crate) const ALL: &[crate::adapter::Adapter] = &[$($name::ADAPTER),*];
-    };
-}
+mod clippy;
+mod eslint;
+mod go_vet;
+mod mypy;
+mod php_lint;
+mod phpcs;
+mod phpstan;
+mod rubocop;
+mod ruff;
+mod shellcheck;
+mod tsc;
+mod xmllint;
 
-adapters! {
-    clippy,
-    eslint,
-    go_vet,
-    mypy,
-    php_lint,
-    phpcs,
-    phpstan,
-    rubocop,
-    ruff,
-    shellcheck,
-    tsc,
-    xmllint,
-}
+pub(crate) static ALL: &[crate::adapter::Adapter] =
+    &include!(concat!(env!("OUT_DIR"), "/adapters.rs"));

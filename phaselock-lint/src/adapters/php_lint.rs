@@ -1,3 +1,5 @@
+//! `php -l`, PHP's own syntax check.
+
 use crate::{adapter::*, process::Output};
 
 pub(super) const ADAPTER: Adapter = Adapter {
@@ -7,7 +9,8 @@ pub(super) const ADAPTER: Adapter = Adapter {
     input: Input::FileOrStdin,
     // Without these flags, php.ini decides where errors go and how they read.
     arguments: |call| {
-        let flags = "-d display_errors=stdout -d log_errors=0 -d html_errors=0 -d error_reporting=-1 -l";
+        let flags = "-d display_errors=stdout -d log_errors=0 -d html_errors=0 \
+                     -d error_reporting=-1 -l";
         Call::with(flags, call.files_or(&[]))
     },
     read,
@@ -26,7 +29,7 @@ fn read(output: &Output) -> Option<Reading> {
             "Warning" => ("warning", false),
             _ => return None,
         };
-        // Line zero marks a start-up warning.
+        // A warning at line zero is about PHP's own start-up, not about the file.
         let line = number.trim().parse().ok().filter(|line| *line > 0)?;
         Some(finding(rule, is_error, "", &message.into()).at(line, 1))
     });

@@ -1,4 +1,6 @@
-use crate::{adapter::*, process::Output};
+//! PHP_CodeSniffer 3 and 4.
+
+use crate::{adapter::*, controls::Controls, process::Output};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     name: "phpcs",
@@ -14,6 +16,19 @@ pub(super) const ADAPTER: Adapter = Adapter {
     },
     read,
     unused: &["SlevomatCodingStandard.Namespaces.UnusedUses", "Generic.CodeAnalysis.Unused"],
+    controls: Controls {
+        languages: &["php"],
+        suppressions: &[
+            "phpcs:ignore",
+            "phpcs:disable",
+            "phpcs:set",
+            "@codingstandardsignore",
+            "@noescape",
+        ],
+        settings_files: &["phpcs.xml*", ".phpcs.xml*"],
+        likely_settings_files: &["*phpcs.xml*"],
+        ..Controls::NONE
+    },
     ..Adapter::DEFAULT
 };
 
@@ -28,7 +43,8 @@ fn read(output: &Output) -> Option<Reading> {
     }
     let findings = entries(&report["files"]).flat_map(|(path, file)| {
         // `php -l` covers syntax, and this sniff reads the disk even when given stdin.
-        let messages = items(&file["messages"]).filter(|m| !text(&m["source"]).starts_with("Generic.PHP.Syntax"));
+        let messages = items(&file["messages"])
+            .filter(|m| !text(&m["source"]).starts_with("Generic.PHP.Syntax"));
         messages.map(move |item| {
             finding(text(&item["source"]), item["type"] == "ERROR", path, &item["message"])
                 .at(number(&item["line"]), number(&item["column"]))

@@ -1,4 +1,6 @@
-use crate::{adapter::*, process::Output};
+//! ShellCheck, for shell scripts.
+
+use crate::{adapter::*, controls::Controls, process::Output};
 
 pub(super) const ADAPTER: Adapter = Adapter {
     name: "shellcheck",
@@ -9,11 +11,19 @@ pub(super) const ADAPTER: Adapter = Adapter {
     read,
     unused: &["SC2034"],
     missing: &["SC1091"],
+    controls: Controls {
+        languages: &["shell"],
+        suppressions: &["#shellcheckdisable"],
+        settings_files: &[".shellcheckrc", "shellcheckrc"],
+        likely_settings_files: &["*shellcheckrc"],
+        ..Controls::NONE
+    },
     ..Adapter::DEFAULT
 };
 
 fn read(output: &Output) -> Option<Reading> {
-    let report = json_in(&output.stdout, |v| v["comments"].is_array()).filter(|_| matches!(output.code, Some(0 | 1)))?;
+    let report = json_in(&output.stdout, |v| v["comments"].is_array())
+        .filter(|_| matches!(output.code, Some(0 | 1)))?;
     // SC1134 is about the .shellcheckrc, not the script.
     if items(&report["comments"]).any(|item| item["code"] == 1134) {
         return None;

@@ -1,3 +1,5 @@
+//! xmllint, which checks that XML is well formed.
+
 use crate::{adapter::*, process::Output};
 
 pub(super) const ADAPTER: Adapter = Adapter {
@@ -10,9 +12,13 @@ pub(super) const ADAPTER: Adapter = Adapter {
     ..Adapter::DEFAULT
 };
 
-/// A namespace error exits 0. One mistake cascades, so only the first is kept.
+/// The messages decide, because xmllint exits with 0 after a namespace error. Only the first is
+/// kept, because one mistake causes a run of further messages.
 fn read(output: &Output) -> Option<Reading> {
-    let pattern = r"^.*?:(?<line>\d+): (?:element \S+ )?(?<rule>parser|namespace|Schemas validity) error : (?<message>.*)$";
+    let pattern = concat!(
+        r"^.*?:(?<line>\d+): (?:element \S+ )?",
+        r"(?<rule>parser|namespace|Schemas validity) error : (?<message>.*)$"
+    );
     let mut findings = matches(pattern, &output.stderr, "")?;
     findings.truncate(1);
     Reading::of(findings, output)

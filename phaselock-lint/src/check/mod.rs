@@ -16,7 +16,7 @@ use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Error, Finding, Severity, anchor, language_of};
+use crate::{Error, Finding, Severity, anchor, finding::OWN_TOOL, language_of};
 
 const PARSED_LANGUAGES: [&str; 5] = ["php", "javascript", "typescript", "python", "rust"];
 
@@ -29,7 +29,7 @@ pub struct Check {
     languages: Vec<String>,
     paths: Vec<String>,
     exclude: Vec<String>,
-    /// In lower case. A file with none of them cannot match.
+    /// Lower-case texts of which a file must contain at least one for the check to match.
     needles: Vec<String>,
     matcher: Matcher,
 }
@@ -68,7 +68,7 @@ enum Action {
     Warn,
 }
 
-/// Where a check matched: line, column, and words of its own.
+/// One match: its line, its column, and any text to add to the check's message.
 type Hit = (u32, u32, Option<String>);
 
 impl Check {
@@ -135,7 +135,8 @@ impl Check {
     /// Takes the rule's languages and path globs, where the check has none of its own.
     #[must_use]
     pub fn within(mut self, languages: &[String], paths: &[String]) -> Self {
-        // A regex with its own paths may concern files of any language.
+        // A check that names its own paths is not limited to the rule's languages, unless it needs
+        // a parser.
         let names_its_files = !self.paths.is_empty() && !matches!(self.matcher, Matcher::Syntax(_));
         if self.languages.is_empty() && !names_its_files {
             self.languages = languages.to_vec();
@@ -167,7 +168,8 @@ impl Check {
         }
     }
 
-    /// Lower-case texts of which a file must hold one to match; empty means that any may.
+    /// Lower-case texts of which a file must contain at least one for the check to match. If
+    /// there are none, any file may match.
     pub fn needles(&self) -> &[String] {
         &self.needles
     }
@@ -181,7 +183,7 @@ impl Check {
             && !any_glob(&self.exclude, path)
     }
 
-    /// Compiles it, to report a fault before any file meets it.
+    /// Compiles the check, so that a mistake in it is reported before it runs on a file.
     pub fn validate(&self) -> Result<(), Error> {
         let outcome = match &self.matcher {
             Matcher::Syntax(tree) => {
@@ -218,7 +220,8 @@ impl Check {
         for check in checks {
             let hits = match &check.matcher {
                 Matcher::Syntax(_) => match syntax_hits.next().unwrap_or(Ok(Vec::new())) {
-                    // A pattern for no language in particular need not compile in each.
+                    // A pattern that names no language is skipped in those where it does not
+                    // compile, as long as it compiles in one.
                     Err(_) if check.languages.is_empty() && check.validate().is_ok() => continue,
                     hits => hits,
                 },
@@ -233,8 +236,7 @@ impl Check {
                     .map_or(check.message.clone(), |words| format!("{}: {words}", check.message));
                 let severity = Severity::error_if(check.denies);
                 findings.push(
-                    Finding::new("phaselock", &check.rule, severity, path, &message)
-                        .at(line, column),
+                    Finding::new(OWN_TOOL, &check.rule, severity, path, &message).at(line, column),
                 );
             }
         }
@@ -266,7 +268,8 @@ fn regex_hits(pattern: &str, source: &str) -> Result<Vec<Hit>, String> {
     Ok(regex.find_iter(source).take(1000).map(hit).collect())
 }
 
-/// Words of which every match of an ast-grep rule holds one, where that can be told.
+/// Words such that every match of the ast-grep rule contains at least one. `None` means that the
+/// rule does not show any.
 fn needles(rule: &Value) -> Option<Vec<String>> {
     let longest_word = |pattern: &str| {
         let words = pattern.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '$');
@@ -280,7 +283,7 @@ fn needles(rule: &Value) -> Option<Vec<String>> {
         .or_else(any)
 }
 
-/// Without the grammars, a syntax pattern is a check that cannot run, never one that passes.
+/// In a build without grammars, every syntax pattern gives an error, so that none seems to pass.
 #[cfg(not(feature = "grammars"))]
 mod syntax {
     const ABSENT: &str = "this build has no `grammars` feature";

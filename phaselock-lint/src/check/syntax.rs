@@ -7,10 +7,10 @@ use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::La
 use ast_grep_language::SupportLang;
 use serde_json::Value;
 
-use super::{Hit, needles, spelling, template};
+use super::{Hit, needles, spelling::Spellings, template};
 use crate::{extension_for, language::extension, language_of};
 
-/// Only these are linked; any other would panic when used.
+/// The grammar for a file. Only these grammars are linked in, and ast-grep panics on any other.
 fn grammar(path: &str) -> Option<SupportLang> {
     Some(match language_of(path)? {
         "php" => SupportLang::Php,
@@ -49,7 +49,8 @@ pub(super) fn validate(tree: &str, languages: &[&str], one_is_enough: bool) -> R
     }
 }
 
-/// ast-grep accepts a pattern with a syntax error, which then never matches.
+/// Fails if any pattern in the rule has a syntax error. ast-grep itself accepts such a pattern,
+/// which then never matches.
 fn all_parse(rule: &Value, grammar: SupportLang) -> Result<(), String> {
     if let Some(pattern) = rule["pattern"].as_str()
         && Pattern::try_new(pattern, grammar).is_ok_and(|pattern| pattern.has_error())
@@ -69,14 +70,11 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
     let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };
     let source =
         if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
-    let spellings = if grammar == SupportLang::Php {
-        spelling::Spellings::of(&source)
-    } else {
-        Default::default()
-    };
+    let spellings =
+        if grammar == SupportLang::Php { Spellings::of(&source) } else { Default::default() };
     let (tree, lower) = (grammar.ast_grep(&source), source.to_ascii_lowercase());
-    let rules: Vec<_> = rules.iter().map(|rule| spellings.widen(rule)).collect();
-    let places: Vec<_> = rules.iter().map(|rule| Places::of(rule, &lower)).collect();
+    let (rules, places): (Vec<_>, Vec<_>) =
+        rules.iter().map(|rule| prepare(rule, &spellings, &lower)).unzip();
     let anywhere = Places::union(&places);
     let (mut by_kind, mut pending) = (HashMap::<usize, Vec<_>>::new(), vec![tree.root()]);
     while let Some(node) = pending.pop() {
@@ -100,13 +98,26 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
     rules.iter().zip(&places).map(hits).collect()
 }
 
-/// The sorted offsets of a rule's words, or `None` if it needs none. Comparing offsets is far
-/// cheaper than entering a node or trying a pattern on it.
+/// Widens a stored rule to the file's spellings, and finds where its words occur in the file.
+fn prepare<'a>(
+    stored: &'a str,
+    spellings: &Spellings,
+    lower_source: &str,
+) -> (Cow<'a, str>, Places) {
+    // Invalid JSON is reported later, when the rule is compiled.
+    let mut rule: Value = serde_json::from_str(stored).unwrap_or_default();
+    let text = if spellings.widen(&mut rule) { rule.to_string().into() } else { stored.into() };
+    (text, Places::of(&rule["rule"], lower_source))
+}
+
+/// The sorted offsets at which a rule's required words occur, or `None` if it requires no word.
+/// A node that contains none of them cannot match, and is skipped: comparing offsets is far cheaper
+/// than trying a pattern.
 struct Places(Option<Vec<usize>>);
 
 impl Places {
-    fn of(rule: &str, lower: &str) -> Self {
-        let words = serde_json::from_str::<Value>(rule).ok().and_then(|all| needles(&all["rule"]));
+    fn of(rule: &Value, lower: &str) -> Self {
+        let words = needles(rule);
         let starts = |word: &String| -> Vec<_> {
             memchr::memmem::find_iter(lower.as_bytes(), &word.to_ascii_lowercase()).collect()
         };

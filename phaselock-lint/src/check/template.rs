@@ -31,7 +31,8 @@ pub(super) fn only_code(source: &str) -> String {
     }
 }
 
-/// Up to the closing tag, which does not count inside a string or a block comment.
+/// The length of the code before the closing `?>`. One inside a string or a block comment does
+/// not close the code.
 fn code_length(code: &str) -> usize {
     let (bytes, mut at) = (code.as_bytes(), 0);
     let past = |from: usize, end: &str| {

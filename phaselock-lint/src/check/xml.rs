@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Hit;
 
-/// Every text is a regex that must match the whole name or value.
+/// Describes the elements to find. Every text is a regex that must match a whole name or value.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Element {
