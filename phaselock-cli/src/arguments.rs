@@ -9,7 +9,6 @@ use clap::{
 use phaselock_core::Host;
 use phaselock_slice::Tier;
 
-const HOSTS: [&str; 7] = ["claude", "cursor", "windsurf", "devin", "gemini", "codex", "copilot"];
 const EXAMPLES: &str = "Examples:
   phaselock init --host claude          guard this repository
   phaselock approve --watch             answer plans and slices as they come
@@ -185,7 +184,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Init {
     /// The agents to wire [default: those in use]
-    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = PossibleValuesParser::new(HOSTS).try_map(|name| name.parse::<Host>()))]
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = PossibleValuesParser::new(Host::names_for_init()).try_map(|name| name.parse::<Host>()))]
     pub hosts: Vec<Host>,
     /// magento2, php, python, typescript, rust or general [default: by the project's files]
     #[arg(long = "pack", value_name = "PACK", value_delimiter = ',')]

@@ -6,9 +6,8 @@ use phaselock_lint::Linters;
 use phaselock_slice::{Pattern, Tier};
 use serde::{Deserialize, Serialize};
 
-use crate::rules::packs;
+use crate::layout::CONFIG;
 
-pub const CONFIG: &str = ".phaselock/config.toml";
 const VERSION: i64 = 1;
 
 #[derive(Default, Deserialize)]
@@ -18,7 +17,8 @@ pub struct Config {
     pub id: String,
     pub packs: Vec<String>,
     pub plan: PlanSettings,
-    tiers: BTreeMap<Tier, Vec<Pattern>>,
+    /// Paths that need a plan of at least that tier.
+    pub tiers: BTreeMap<Tier, Vec<Pattern>>,
     pub rules: RuleSettings,
     pub journal: JournalSettings,
     pub linters: BTreeMap<String, phaselock_lint::Settings>,
@@ -41,7 +41,7 @@ impl Default for PlanSettings {
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RuleSettings {
-    /// In tokens. It does not change the index.
+    /// In tokens. It is left out of the index's stamp, since changing it needs no rebuild.
     #[serde(skip_serializing)]
     pub budget: usize,
     pub off: Vec<String>,
@@ -62,7 +62,7 @@ pub struct JournalSettings {
 
 impl Config {
     /// The error names the file, the place and the repair.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> std::result::Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
         let parsed = toml::from_str::<Self>(text);
         let version = match &parsed {
@@ -88,7 +88,7 @@ impl Config {
         config
             .packs
             .iter()
-            .try_for_each(|pack| packs::require(pack))
+            .try_for_each(|pack| require_pack(pack))
             .map_err(|fault| format!("{CONFIG}: {fault}"))?;
         if !config.linters.is_empty() {
             Linters::new(Path::new("/"), Path::new("/"), config.linters.clone())
@@ -107,14 +107,15 @@ impl Config {
     pub fn is_magento(&self) -> bool {
         self.packs.iter().any(|pack| pack == "magento2")
     }
+}
 
-    /// Paths that need at least a tier.
-    pub fn tiers(&self) -> Vec<(Pattern, Tier)> {
-        let own = self
-            .tiers
-            .iter()
-            .flat_map(|(tier, paths)| paths.iter().map(|path| (path.clone(), *tier)));
-        let magento = crate::magento::COMPLEX_PATHS.iter().filter(|_| self.is_magento());
-        own.chain(magento.map(|path| (Pattern::new(path), Tier::Complex))).collect()
+/// Fails, with the choices, unless the binary ships this rule pack.
+pub fn require_pack(pack: &str) -> std::result::Result<(), String> {
+    const NAMES: &str = env!("PACK_NAMES");
+    match NAMES.split(' ').any(|name| name == pack) {
+        true => Ok(()),
+        false => {
+            Err(format!("there is no pack `{pack}`; choose among {}", NAMES.replace(' ', ", ")))
+        }
     }
 }

@@ -1,81 +1,93 @@
-//! The engine, and what it is told about its surroundings.
+//! The crate's public face. Each method finds the project, and hands the work to one module.
 
 use std::{
-    ffi::OsString,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use phaselock_gate::path::resolve;
+use phaselock_slice::Tier;
+use writ::{Encoder, Index, RuleBook};
 
 use crate::{
-    Host,
-    config::CONFIG,
-    error::{Result, invalid},
-    home::Home,
-    project::Project,
+    access::{
+        self, grants,
+        person::{self, Presence},
+    },
+    error::{Error, Result, invalid, refuse},
+    hook,
+    host::{Host, Reply},
+    ledger::hold::{self, Restored},
+    lint::{self, report::Report},
+    plan::{
+        drafts::{self, PlanCheck},
+        progress::SliceStatus,
+        signing, template,
+    },
+    project::{Project, discovery, environment::Environment},
+    review::{
+        approve, evidence,
+        handoff::Evidence,
+        pending::{self, Pending},
+        verify::{self, Verification},
+        view::{self, Review},
+    },
+    rules::{
+        audit, book,
+        import::{self, Imported},
+        index, languages, propose,
+        queries::{self, RealQuery},
+    },
+    setup::{
+        doctor::{self, Diagnosis},
+        edits::{self, Changes},
+        init::{self, Setup},
+        uninstall,
+    },
+    state::{
+        journal::{self, Entry},
+        store,
+    },
+    status::{self, Status},
 };
-
-/// What the engine needs from the process that embeds it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Environment {
-    /// The per-user folder, with the approval key and the model.
-    pub home: PathBuf,
-    /// The user's home folder, where hosts keep their own settings.
-    pub user_home: PathBuf,
-    /// The `phaselock` command, which a hook starts to build the index.
-    pub program: PathBuf,
-    /// A person can be asked: standard input is a terminal.
-    pub has_terminal: bool,
-    pub(crate) project_folder: Option<PathBuf>,
-    pub(crate) announced_host: Option<Host>,
-}
-
-impl Environment {
-    /// Reads `PHASELOCK_HOME`, `HOME` and the hosts' variables through `variable`.
-    pub fn from_variables(variable: impl Fn(&'static str) -> Option<OsString>) -> Self {
-        let path = |name| {
-            let path = std::path::absolute(variable(name)?).ok()?;
-            Some(if path.components().any(|part| part.as_os_str() == "..") {
-                resolve(&path, true)
-            } else {
-                path
-            })
-        };
-        let user_home =
-            path("HOME").or_else(|| path("USERPROFILE")).unwrap_or_else(|| "/nonexistent".into());
-        let announced =
-            [("COPILOT_PROJECT_DIR", Host::Copilot), ("DEVIN_PROJECT_DIR", Host::Devin)];
-        Self {
-            home: path("PHASELOCK_HOME")
-                .unwrap_or_else(|| user_home.join(".local/share/phaselock")),
-            user_home,
-            program: "phaselock".into(),
-            has_terminal: false,
-            project_folder: path("CLAUDE_PROJECT_DIR").or_else(|| path("DEVIN_PROJECT_DIR")),
-            announced_host: announced
-                .into_iter()
-                .find(|(name, _)| variable(name).is_some())
-                .map(|(_, host)| host),
-        }
-    }
-}
 
 /// Phaselock for one working folder. It keeps nothing in memory, and may be shared between threads.
 #[derive(Clone, Debug)]
 pub struct Engine {
-    pub(crate) folder: PathBuf,
-    pub(crate) environment: Environment,
+    folder: PathBuf,
+    environment: Environment,
 }
 
 impl Engine {
     /// Relative paths start at `folder`, and the project is the one that holds it.
     pub fn new(folder: impl AsRef<Path>, environment: Environment) -> Self {
         let folder = folder.as_ref();
-        Self {
-            folder: std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned()),
-            environment,
-        }
+        let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+        Self { folder, environment }
+    }
+
+    /// This folder's project, even with a broken config.
+    fn any_project(&self) -> Result<Project> {
+        let found = discovery::project_at(&self.environment, &resolve(&self.folder, true));
+        found.ok_or_else(|| {
+            let folder = self.folder.display();
+            Error::Invalid(format!("{folder} is not in a guarded project; run `phaselock init`"))
+        })
+    }
+
+    fn project(&self) -> Result<Project> {
+        let project = self.any_project()?;
+        project.fault.clone().map_or(Ok(project), invalid)
+    }
+
+    /// The project, for a step of set-up: scripts may take one, but not the agent's scripts.
+    fn project_for_setup(&self) -> Result<Project> {
+        let project = self.project()?;
+        person::refuse_agent(&project).map(|()| project)
+    }
+
+    fn absolute(&self, paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+        paths.iter().map(|path| self.folder.join(path)).collect()
     }
 
     /// The root of the guarded project.
@@ -83,46 +95,263 @@ impl Engine {
         Ok(self.any_project()?.root)
     }
 
-    pub(crate) fn home(&self) -> Home<'_> {
-        Home(&self.environment.home)
+    /// Answers a host's payload. `event` names the event, for a host whose payload does not.
+    /// This never fails or panics: a fault becomes a verdict.
+    pub fn hook(&self, host: Host, event: Option<&str>, payload: &[u8]) -> Reply {
+        hook::run(&self.environment, &self.folder, host, event, payload)
     }
 
-    /// The project that holds a resolved path: the nearest with a config, or one that had one.
-    pub(crate) fn root_at<'p>(&self, path: &'p Path) -> Option<&'p Path> {
-        let root = path.ancestors().find(|folder| folder.join(CONFIG).symlink_metadata().is_ok());
-        root.or_else(|| {
-            path.ancestors()
-                .find(|folder| self.home().remembers(folder) || self.is_guarded_work_tree(folder))
-        })
+    /// The reply for a caller whose deadline has passed while [`hook`](Self::hook) was at work.
+    pub fn overdue_reply(&self, host: Host, event: Option<&str>, payload: &[u8]) -> Reply {
+        hook::overdue(&self.environment, host, event, payload)
     }
 
-    /// A further work tree of a guarded repository, on a branch that has no config.
-    fn is_guarded_work_tree(&self, folder: &Path) -> bool {
-        let shared = folder
-            .join(".git")
-            .is_file()
-            .then(|| crate::git::Git::at(folder).common_folder())
-            .flatten();
-        shared.is_some_and(|shared| shared.parent().is_some_and(|main| self.home().remembers(main)))
+    /// Where things stand, and who acts next.
+    pub fn status(&self) -> Result<Status> {
+        status::report(&self.any_project()?)
     }
 
-    pub(crate) fn project_at(&self, path: &Path) -> Option<Project<'_>> {
-        self.root_at(path).map(|root| Project::load(self, root))
+    /// The recorded decisions, oldest first. A hook that fired twice for one call shows once.
+    pub fn log(&self) -> Result<Vec<Entry>> {
+        journal::entries(&self.any_project()?)
     }
 
-    /// This folder's project, even with a broken config.
-    pub(crate) fn any_project(&self) -> Result<Project<'_>> {
-        match self.project_at(&resolve(&self.folder, true)) {
-            Some(project) => Ok(project),
-            None => invalid(format!(
-                "{} is not in a guarded project; run `phaselock init`",
-                self.folder.display()
-            )),
+    /// Lints files and folders, or the whole project. With `base`, a git revision, only what
+    /// changed since is linted, and only new findings are reported.
+    pub fn lint(&self, paths: &[PathBuf], base: Option<&str>) -> Result<Report> {
+        let project = self.project()?;
+        let within = |path: &PathBuf| discovery::path_within(&project, &self.folder.join(path));
+        lint::on_request(&project, &paths.iter().map(within).collect::<Result<Vec<_>>>()?, base)
+    }
+}
+
+/// Plans and slices.
+impl Engine {
+    /// Writes a template, and gives its path. A Magento project gets a module's slices.
+    pub fn new_plan(&self, name: &str, tier: Tier) -> Result<String> {
+        template::new_plan(&self.project()?, name, tier)
+    }
+
+    /// Checks the named plan, or else the active or the newest one.
+    pub fn check_plan(&self, plan: Option<&str>) -> Result<PlanCheck> {
+        let project = self.project()?;
+        drafts::check(&project, &drafts::chosen(&project, plan)?)
+    }
+
+    /// A plan's slices in order, with their progress.
+    pub fn plan_graph(&self, plan: Option<&str>) -> Result<Vec<SliceStatus>> {
+        view::plan_graph(&self.project()?, plan)
+    }
+
+    /// Checks the open slice and, if nothing is wrong, halts it for review. A patch closes.
+    pub fn slice_done(&self) -> Result<Evidence> {
+        let project = self.project()?;
+        match evidence::slice_done(&project)? {
+            Some(evidence) => Ok(evidence),
+            None => {
+                let situation = status::situation(&project, &access::current(&project)?);
+                refuse(format!("no slice is open. {situation}"))
+            }
         }
     }
 
-    pub(crate) fn project(&self) -> Result<Project<'_>> {
-        let project = self.any_project()?;
-        project.fault.clone().map_or(Ok(project), invalid)
+    /// The slice in review, or the open one so far, or the last that was finished.
+    pub fn review(&self) -> Result<Review> {
+        view::current(&self.project()?)
+    }
+
+    /// Checks the work tree, or the commit or tree `head`, against the signers that `base` allows.
+    pub fn verify(&self, base: &str, head: Option<&str>) -> Result<Verification> {
+        Ok(verify::verify(&self.project()?, base, head)?.0)
+    }
+
+    /// The files that changed without approval.
+    pub fn held_files(&self) -> Result<Vec<String>> {
+        Ok(access::current(&self.any_project()?)?.facts.held_files)
+    }
+
+    /// Brings held files back to how they were just before the command, and keeps what that
+    /// replaces. Without a person at a terminal, only files that the command named.
+    pub fn restore(&self, paths: &[PathBuf]) -> Result<Restored> {
+        hold::restore(&self.any_project()?, &self.absolute(paths))
+    }
+}
+
+/// A person's decisions.
+impl Engine {
+    /// Whether a person's decision would count right now.
+    pub fn presence(&self) -> Result<Presence> {
+        Ok(person::presence(&store::read(&self.any_project()?)?))
+    }
+
+    /// What `approve` would show: the named plan or the next thing that waits, or else a plan
+    /// that was revoked, or begun elsewhere.
+    pub fn pending(&self, plan: Option<&str>) -> Result<Option<Pending>> {
+        pending::next(&self.project()?, plan, true)
+    }
+
+    /// Only what the agent is waiting for.
+    pub fn waiting(&self) -> Result<Option<Pending>> {
+        pending::next(&self.project()?, None, false)
+    }
+
+    /// The changes since `base` that no review covers, for a person to sign.
+    pub fn pending_diff(&self, base: &str) -> Result<Option<Pending>> {
+        verify::pending_diff(&self.project()?, base)
+    }
+
+    /// Signs what the person was shown, unless it has changed since. Says what was recorded.
+    pub fn approve(&self, pending: &Pending) -> Result<String> {
+        approve::approve(&self.project()?, pending)
+    }
+
+    /// Sends back what waits. The reason reaches the agent at its next event.
+    pub fn reject(&self, reason: &str) -> Result<String> {
+        approve::reject(&self.project()?, reason)
+    }
+
+    /// Keeps held changes. They join the review of the current slice, if there is one.
+    pub fn accept(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+        hold::accept(&self.any_project()?, &self.absolute(paths))
+    }
+
+    /// Opens globs without a plan, and gives the time at which that ends. The globs start at the
+    /// working folder.
+    pub fn allow(&self, globs: &[String], length: Duration) -> Result<String> {
+        grants::allow(&self.project()?, &self.folder, globs, length)
+    }
+
+    /// Opens all but the protected paths, and gives the time at which that ends.
+    pub fn pause(&self, length: Duration) -> Result<String> {
+        grants::pause(&self.project()?, length)
+    }
+
+    /// Ends a pause.
+    pub fn resume(&self) -> Result<()> {
+        grants::resume(&self.project()?)
+    }
+
+    /// Sets aside a rule's check, a linter's code or a linter, until the plan ends.
+    pub fn waive(&self, id: &str, reason: &str) -> Result<()> {
+        grants::waive(&self.project()?, id, reason)
+    }
+
+    /// Withdraws the active plan's approval and every grant, pause and waiver. Signed reviews
+    /// stay. Gives the plan's name, if one was active.
+    pub fn revoke(&self) -> Result<Option<String>> {
+        grants::revoke(&self.any_project()?)
+    }
+
+    /// Abandons the active plan, or the one that waits, and gives its name. Its files stay.
+    pub fn close_plan(&self) -> Result<String> {
+        grants::close_plan(&self.any_project()?)
+    }
+}
+
+/// Rules.
+impl Engine {
+    /// The rules in force, and the files that could not be read.
+    pub fn rules(&self) -> Result<RuleBook> {
+        Ok(book::load(&self.project()?, true))
+    }
+
+    /// The rules in force, with every problem that an audit finds.
+    pub fn check_rules(&self) -> Result<RuleBook> {
+        audit::check_rules(&self.project()?)
+    }
+
+    /// The embedding model, if it is installed.
+    pub fn encoder(&self) -> Option<Encoder> {
+        index::encoder(self.environment.home_folder())
+    }
+
+    /// The complete, current index; it is built first if need be. `progress` gets the number of
+    /// rules embedded so far, and the number to embed.
+    pub fn index(&self, progress: &dyn Fn(usize, usize)) -> Result<Index> {
+        index::complete(&self.project()?, progress)
+    }
+
+    /// Brings the index, and all that hooks keep about the rules, up to date.
+    pub fn index_rules(&self, progress: &dyn Fn(usize, usize)) -> Result<RuleBook> {
+        let project = self.project()?;
+        index::complete(&project, progress)?;
+        index::forget_checks(&project);
+        languages::refresh(&project);
+        Ok(book::load(&project, true))
+    }
+
+    /// Checks a rule in Markdown against the existing ones, and leaves it for a person to approve.
+    /// Gives its path.
+    pub fn propose_rule(&self, markdown: &str) -> Result<String> {
+        propose::propose_rule(&self.project()?, markdown)
+    }
+
+    /// Imports rule files, and the rule files in folders. A second import adds nothing.
+    pub fn import_rules(&self, paths: &[PathBuf]) -> Result<Imported> {
+        import::import_rules(&self.project_for_setup()?, &self.absolute(paths))
+    }
+
+    /// Prompts from the local journal, and from transcripts: the given files and folders, or else
+    /// those that the hosts keep for this project.
+    pub fn collect_prompts(&self, transcripts: &[impl AsRef<Path>]) -> Result<Vec<RealQuery>> {
+        queries::collect_prompts(&self.project()?, &self.absolute(transcripts))
+    }
+
+    /// The subjects of commits whose message names a rule or one of its linter codes, with that
+    /// name taken out.
+    pub fn mine_commits(&self) -> Result<Vec<RealQuery>> {
+        queries::mine_commits(&self.project()?)
+    }
+}
+
+/// Set-up.
+impl Engine {
+    /// What guarding this project would change. Nothing is written.
+    pub fn plan_init(&self, setup: &Setup) -> Result<Changes> {
+        init::plan(&self.environment, &self.folder, setup)
+    }
+
+    /// What taking the guard off would change: off this project, or out of the user's own settings.
+    pub fn plan_uninstall(&self, user_level: bool) -> Result<Changes> {
+        match user_level {
+            true => uninstall::plan_for_user(&self.environment),
+            false => uninstall::plan_for_project(&self.any_project()?),
+        }
+    }
+
+    /// Makes the changes that [`plan_init`](Self::plan_init) or
+    /// [`plan_uninstall`](Self::plan_uninstall) gave.
+    pub fn apply(&self, changes: &Changes) -> Result<()> {
+        self.any_project().iter().try_for_each(person::refuse_agent)?;
+        edits::apply(&self.environment, changes)
+    }
+
+    /// Lists an SSH public key among the project's signers, under `name` or its own comment.
+    /// One that is listed already keeps its name.
+    /// With `is_own`, this machine's approvals are signed by it from now on.
+    pub fn add_signer(&self, key: &Path, name: Option<&str>, is_own: bool) -> Result<()> {
+        signing::add_signer(&self.project_for_setup()?, &self.folder.join(key), name, is_own)
+    }
+
+    /// Checks the config, hooks, model, index, linters, keys and work trees.
+    pub fn doctor(&self) -> Result<Vec<Diagnosis>> {
+        doctor::examine(&self.any_project()?)
+    }
+
+    /// Packs the model from a folder with its `vocab.txt` and `model.safetensors`.
+    pub fn install_model(&self, folder: &Path) -> Result<()> {
+        Ok(Encoder::pack(&self.folder.join(folder), &self.model_destination()?)?)
+    }
+
+    /// Downloads and packs the model. `progress` gets the bytes received and expected.
+    #[cfg(feature = "download")]
+    pub fn download_model(&self, endpoint: &str, progress: &dyn Fn(u64, u64)) -> Result<()> {
+        Ok(Encoder::download(endpoint, &self.model_destination()?, progress)?)
+    }
+
+    fn model_destination(&self) -> Result<PathBuf> {
+        let home = self.environment.home_folder();
+        std::fs::create_dir_all(home.0).map_err(Error::io(home.0))?;
+        Ok(home.model())
     }
 }

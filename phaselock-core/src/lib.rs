@@ -6,8 +6,8 @@
 //!
 //! let (project, home) = (tempfile::tempdir()?, tempfile::tempdir()?);
 //! std::process::Command::new("git").arg("init").current_dir(&project).output()?;
-//! let environment = Environment::from_variables(|name| (name == "HOME").then(|| home.path().into()));
-//! let engine = Engine::new(&project, environment);
+//! let variable = |name| (name == "HOME").then(|| home.path().into());
+//! let engine = Engine::new(&project, Environment::from_variables(variable));
 //! engine.apply(&engine.plan_init(&Setup::default())?)?;
 //!
 //! let write = r#"{"event": "before", "tool": {"kind": "write", "path": "cart.py"}}"#;
@@ -17,48 +17,49 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
 mod config;
 mod engine;
 mod error;
-mod git;
-mod hold;
-mod home;
 mod hook;
 mod host;
-mod journal;
+mod layout;
+mod ledger;
 mod lint;
 mod magento;
-mod moves;
-mod overrides;
-mod person;
 mod plan;
-mod presence;
 mod project;
+mod review;
 mod rules;
 mod setup;
-mod standing;
 mod state;
 mod status;
-mod store;
+mod sys;
 mod text;
 mod tree;
-mod usage;
-mod watch;
 
-pub use engine::{Engine, Environment};
+pub use access::person::Presence;
+pub use engine::Engine;
 pub use error::Error;
-pub use hold::Restored;
-pub use hook::{LARGEST_PAYLOAD, Reply};
-pub use host::Host;
-pub use journal::Entry;
-pub use lint::Report;
-pub use overrides::Waiver;
-pub use person::Presence;
-pub use plan::{
-    Evidence, FileDiff, Pending, PlanCheck, PlanView, Review, Subject, TestRun, Verification,
+pub use hook::LARGEST_PAYLOAD;
+pub use host::{Host, Reply};
+pub use ledger::hold::Restored;
+pub use lint::report::Report;
+pub use plan::{drafts::PlanCheck, progress::SliceStatus};
+pub use project::environment::Environment;
+pub use review::{
+    file_diff::FileDiff,
+    handoff::{Evidence, TestRun},
+    pending::{Pending, PlanView, Subject},
+    verify::Verification,
+    view::Review,
 };
-pub use rules::Imported;
-pub use setup::{Changes, Diagnosis, Health, Setup};
-pub use status::{SliceStatus, Status};
-pub use usage::RealQuery;
+pub use rules::{import::Imported, queries::RealQuery};
+pub use setup::{
+    doctor::{Diagnosis, Health},
+    edits::Changes,
+    init::Setup,
+};
+pub use state::{Waiver, journal::Entry};
+pub use status::Status;
 pub use {phaselock_lint, phaselock_slice, writ};

@@ -1,15 +1,19 @@
 //! Where things stand, and who acts next.
 
 use phaselock_gate::Phase;
-use phaselock_slice::{Progress, Schedule};
 use serde::Serialize;
 
 use crate::{
-    Engine, Waiver,
+    access::{self, Access},
     error::Result,
+    plan::progress::SliceStatus,
     project::Project,
-    standing::Standing,
-    text::{clip, list, now, timestamp},
+    review::handoff,
+    rules::{book, index, propose},
+    setup::hook_checks,
+    state::Waiver,
+    sys::clock::{now, timestamp},
+    text::{clip, list},
 };
 
 /// Where a work tree stands.
@@ -44,32 +48,9 @@ pub struct Status {
     pub warnings: Vec<String>,
 }
 
-/// One slice of a plan.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct SliceStatus {
-    /// The slice as declared.
-    #[serde(flatten)]
-    pub slice: phaselock_slice::Slice,
-    /// Where it stands.
-    pub progress: Progress,
-}
-
-impl SliceStatus {
-    pub(crate) fn all(schedule: &Schedule, has_begun: bool) -> Vec<Self> {
-        let progress = |progress| {
-            if has_begun || progress == Progress::Done { progress } else { Progress::Pending }
-        };
-        schedule
-            .slices()
-            .map(|(slice, now)| Self { slice: slice.clone(), progress: progress(now) })
-            .collect()
-    }
-}
-
 /// The state's name, who acts, and what they do.
-fn next_step(standing: &Standing) -> (&'static str, &'static str, String) {
-    let (state, actor, next) = match &standing.facts.phase {
+fn next_step(access: &Access) -> (&'static str, &'static str, String) {
+    let (state, actor, next) = match &access.facts.phase {
         Phase::Waiting(plan) => (
             "waiting",
             "person",
@@ -88,7 +69,7 @@ fn next_step(standing: &Standing) -> (&'static str, &'static str, String) {
         Phase::Broken(fault) => return ("broken", "person", fault.clone()),
         _ => ("locked", "agent", "write a plan, starting with `phaselock plan new NAME`".into()),
     };
-    match &standing.state.decisions.hold {
+    match &access.state.decisions.hold {
         hold if hold.is_empty() => (state, actor, next),
         hold if hold.values().all(|held| held.is_agents) => {
             (state, "agent", "undo the held changes with `phaselock restore`".into())
@@ -102,98 +83,91 @@ fn next_step(standing: &Standing) -> (&'static str, &'static str, String) {
     }
 }
 
-impl Project<'_> {
-    /// The state in a few sentences, for the agent.
-    pub fn situation(&self, standing: &Standing) -> String {
-        let (state, actor, next) = next_step(standing);
-        let mut text = format!("Phaselock state: {}.", state.replace('_', " "));
-        match (&standing.facts.phase, standing.state.active()) {
-            (Phase::Open(slice), Some(active)) => {
-                let files = list(&standing.facts.open_files);
-                text += &format!(
-                    " The plan `{}` is approved, and its slice `{slice}` is open. Writable files: {files}.",
-                    active.name
-                );
-                let previous = self
-                    .handoff(&standing.state.decisions.handoff)
-                    .filter(|last| last.plan == active.name);
-                text.extend(previous.map(|last| format!(" {}", last.brief())));
-            }
-            _ => text += " Project files are not writable; reading and writing a plan are.",
-        }
-        text.extend(
-            standing.lapse.iter().map(|lapse| format!(" The approval has lapsed: {lapse}.")),
-        );
-        if standing.opening.paused {
-            text +=
-                " The person has paused the gate, so all but protected files are writable for now.";
-        } else if !standing.opening.granted.is_empty() {
+/// The state in a few sentences, for the agent.
+pub fn situation(project: &Project, access: &Access) -> String {
+    let (state, actor, next) = next_step(access);
+    let mut text = format!("Phaselock state: {}.", state.replace('_', " "));
+    match (&access.facts.phase, access.state.active()) {
+        (Phase::Open(slice), Some(active)) => {
+            let files = list(&access.facts.open_files);
             text += &format!(
-                " The person has also opened: {}.",
-                list(&standing.opening.granted.iter().map(ToString::to_string).collect::<Vec<_>>())
+                " The plan `{}` is approved, and its slice `{slice}` is open. Writable files: \
+                 {files}.",
+                active.name
             );
+            let previous = handoff::load(project, &access.state.decisions.handoff)
+                .filter(|last| last.plan == active.name);
+            text.extend(previous.map(|last| format!(" {}", last.brief())));
         }
-        if !standing.facts.held_files.is_empty() {
-            text += &format!(" A hold stands on: {}.", list(&standing.facts.held_files));
-        }
-        format!("{} Next, the {actor}: {next}.", clip(&text, 3000))
+        _ => text += " Project files are not writable; reading and writing a plan are.",
     }
+    text.extend(access.lapse.iter().map(|lapse| format!(" The approval has lapsed: {lapse}.")));
+    if access.writable.paused {
+        text += " The person has paused the gate, so all but protected files are writable for now.";
+    } else if !access.writable.granted.is_empty() {
+        text += &format!(
+            " The person has also opened: {}.",
+            list(&access.writable.granted.iter().map(ToString::to_string).collect::<Vec<_>>())
+        );
+    }
+    if !access.facts.held_files.is_empty() {
+        text += &format!(" A hold stands on: {}.", list(&access.facts.held_files));
+    }
+    format!("{} Next, the {actor}: {next}.", clip(&text, 3000))
 }
 
-impl Engine {
-    /// Where things stand, and who acts next.
-    pub fn status(&self) -> Result<Status> {
-        let project = self.any_project()?;
-        let mut standing = project.standing()?;
-        let mut warnings = Vec::from_iter(
-            standing.lapse.iter().map(|lapse| format!("the approval has lapsed: {lapse}")),
-        );
-        if standing.state.active().is_none() || standing.lapse.is_some() {
-            project.notice_waiting_plan(&mut standing, usize::MAX);
-            warnings.extend(project.unfit_plan(&mut standing)?);
-        }
-        let Standing { state, facts, opening, .. } = &standing;
-        let (decisions, active) = (&state.decisions, state.active());
-        if active.is_some_and(|active| project.is_void(active).unwrap_or(false)) {
-            warnings.push("files have changed since `slice done`, so its evidence is void; run `phaselock slice done` again".into());
-        }
-        let aside = decisions.plans.iter().filter(|plan| plan.branch != state.branch);
-        warnings.extend(aside.map(|plan| {
-            format!(
-                "the plan `{}` is set aside until its branch {} is checked out",
-                plan.name,
-                plan.branch.as_deref().unwrap_or("HEAD")
-            )
-        }));
-        warnings.extend(
-            project
-                .pending_proposal()
-                .map(|(file, _)| format!("a proposed rule waits for `phaselock approve`: {file}")),
-        );
-        warnings.extend(project.wiring_warnings());
-        warnings.extend(project.rule_problems().iter().take(10).map(ToString::to_string));
-        let (name, actor, next) = next_step(&standing);
-        let waiting =
-            if let Phase::Waiting(plan) = &facts.phase { Some(plan.clone()) } else { None };
-        Ok(Status {
-            state: name,
-            plan: active.map(|active| active.name.clone()).or(waiting),
-            slice: active
-                .filter(|_| standing.lapse.is_none())
-                .and_then(|active| Some(active.schedule.current()?.id.clone())),
-            slices: active
-                .map(|active| SliceStatus::all(&active.schedule, standing.lapse.is_none()))
-                .unwrap_or_default(),
-            actor,
-            next,
-            hold: facts.held_files.clone(),
-            grants: opening.granted.iter().map(ToString::to_string).collect(),
-            paused_until: (decisions.paused_until > now())
-                .then(|| timestamp(decisions.paused_until)),
-            waivers: decisions.waivers.clone(),
-            remark: decisions.remark.clone().map(|(_, remark)| remark),
-            retrieval: if self.encoder().is_some() { "hybrid" } else { "lexical" },
-            warnings,
-        })
+/// Where things stand, and who acts next.
+pub fn report(project: &Project) -> Result<Status> {
+    let mut access = access::current(project)?;
+    let mut warnings = Vec::from_iter(
+        access.lapse.iter().map(|lapse| format!("the approval has lapsed: {lapse}")),
+    );
+    if access.state.active().is_none() || access.lapse.is_some() {
+        access::notice_waiting_plan(project, &mut access, usize::MAX);
+        warnings.extend(access::unfit_plan(project, &mut access)?);
     }
+    let Access { state, facts, writable, .. } = &access;
+    let (decisions, active) = (&state.decisions, state.active());
+    if active.is_some_and(|active| handoff::is_outdated(project, active).unwrap_or(false)) {
+        warnings.push(
+            "files have changed since `slice done`, so its evidence is void; run \
+         `phaselock slice done` again"
+                .into(),
+        );
+    }
+    let aside = decisions.plans.iter().filter(|plan| plan.branch != state.branch);
+    warnings.extend(aside.map(|plan| {
+        format!(
+            "the plan `{}` is set aside until its branch {} is checked out",
+            plan.name,
+            plan.branch.as_deref().unwrap_or("HEAD")
+        )
+    }));
+    warnings.extend(
+        propose::first_waiting(project)
+            .map(|(file, _)| format!("a proposed rule waits for `phaselock approve`: {file}")),
+    );
+    warnings.extend(hook_checks::warnings(project));
+    warnings.extend(book::problems(project).iter().take(10).map(ToString::to_string));
+    let (name, actor, next) = next_step(&access);
+    let waiting = if let Phase::Waiting(plan) = &facts.phase { Some(plan.clone()) } else { None };
+    Ok(Status {
+        state: name,
+        plan: active.map(|active| active.name.clone()).or(waiting),
+        slice: active
+            .filter(|_| access.lapse.is_none())
+            .and_then(|active| Some(active.schedule.current()?.id.clone())),
+        slices: active
+            .map(|active| SliceStatus::all(&active.schedule, access.lapse.is_none()))
+            .unwrap_or_default(),
+        actor,
+        next,
+        hold: facts.held_files.clone(),
+        grants: writable.granted.iter().map(ToString::to_string).collect(),
+        paused_until: (decisions.paused_until > now()).then(|| timestamp(decisions.paused_until)),
+        waivers: decisions.waivers.clone(),
+        remark: decisions.remark.clone().map(|(_, remark)| remark),
+        retrieval: if index::encoder(project.home()).is_some() { "hybrid" } else { "lexical" },
+        warnings,
+    })
 }

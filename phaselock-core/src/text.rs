@@ -1,11 +1,6 @@
-//! Digests, times and names as text.
+//! Digests, names and lists as text.
 
-use std::{
-    path::Path,
-    time::{Duration, SystemTime},
-};
-
-use crate::error::{Error, Result};
+use std::path::Path;
 
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     blake3::hash(content.as_ref()).to_hex().to_string()
@@ -14,22 +9,6 @@ pub fn digest(content: impl AsRef<[u8]>) -> String {
 /// For the names of cache entries.
 pub fn short_digest(content: impl AsRef<[u8]>) -> String {
     digest(content)[..24].to_owned()
-}
-
-pub fn random_hex() -> Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(Error::within("the system's random numbers"))?;
-    Ok(digest(bytes))
-}
-
-/// Milliseconds since 1970.
-pub fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
-}
-
-pub fn timestamp(milliseconds: u64) -> String {
-    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_millis(milliseconds))
-        .to_string()
 }
 
 pub fn slashed(path: &Path) -> String {
@@ -58,4 +37,9 @@ pub fn slug(text: &str) -> String {
 
 pub fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
     clip(&phaselock_gate::list(&items.into_iter().cloned().collect::<Vec<_>>()), 2000)
+}
+
+/// The names in a program's output, each of which ends in a zero byte.
+pub fn names_in(output: &[u8]) -> Vec<String> {
+    String::from_utf8_lossy(output).split_terminator('\0').map(str::to_owned).collect()
 }

@@ -76,6 +76,11 @@ impl Statement {
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
     }
 
+    /// Reads a gate file without checking its signature, so what it says proves nothing.
+    pub fn read_unverified(gate_file: &str) -> Option<Self> {
+        serde_json::from_str(&gate_file[..gate_file.rfind(ARMOUR)?]).ok()
+    }
+
     /// Reads a gate file, and accepts it only if one of `signers` signed it.
     pub fn verify(gate_file: &str, signers: &Signers) -> Result<Self, ApprovalError> {
         #[derive(Deserialize)]
@@ -161,7 +166,10 @@ impl Signers {
             let namespaces = namespaces.filter(|names| !names.contains(['"', '!']));
             let namespaces =
                 namespaces.ok_or_else(|| fault("has an option other than namespaces=\"...\""))?;
-            if namespaces.split(',').any(|glob| fast_glob::glob_match(glob, NAMESPACE)) {
+            if namespaces
+                .split(',')
+                .any(|glob| phaselock_glob::Dialect::PLAIN.matches(glob, NAMESPACE))
+            {
                 keys.push(key);
             }
         }

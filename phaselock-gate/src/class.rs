@@ -16,7 +16,7 @@ pub enum Class {
     Ordinary,
 }
 
-/// Files that wire a host's hooks, or can switch them off.
+/// Files that wire a host's hooks, or can switch them off, for a caller of [`classify`].
 pub const HOOK_SETTINGS: [&str; 14] = [
     ".claude/settings.json",
     ".claude/settings.local.json",
@@ -34,38 +34,53 @@ pub const HOOK_SETTINGS: [&str; 14] = [
     ".windsurf/hooks.json",
 ];
 
-/// Whole names, and beginnings that end in `*`.
-const SENSITIVE_NAMES: &str = ".env .env.* .env-* .env_* .envrc .gitignore .gitattributes \
-    phpstan*.neon* .phpstan*.neon* phpstan-baseline* psalm.xml* psalm-baseline.xml phpcs.xml* \
-    .phpcs.xml* eslint.config.* .eslintrc* .eslintignore eslint-suppressions.json tsconfig*.json \
-    ruff.toml .ruff.toml mypy.ini .mypy.ini clippy.toml .clippy.toml .shellcheckrc shellcheckrc \
-    .rubocop .rubocop*.yml .golangci.*";
+/// Folders in which every file can wire a host's hooks.
+const HOOK_FOLDERS: [&str; 2] = [".github/hooks/", ".copilot/hooks/"];
 
-/// Classifies a path with `/` separators and no `..`. Letter case never unprotects one.
+/// Globs of the names of secrets, and of the files that tell git what to leave out or convert.
+const SENSITIVE_NAMES: &str = ".env .env.* .env-* .env_* .envrc .gitignore .gitattributes";
+
+/// Globs of the names of common linters' settings, for a caller of [`classify`].
+const LINTER_SETTINGS: &str = "phpstan*.neon* .phpstan*.neon* phpstan-baseline* psalm.xml* \
+    psalm-baseline.xml phpcs.xml* .phpcs.xml* eslint.config.* .eslintrc* .eslintignore \
+    eslint-suppressions.json tsconfig*.json ruff.toml .ruff.toml mypy.ini .mypy.ini clippy.toml \
+    .clippy.toml .shellcheckrc shellcheckrc .rubocop .rubocop*.yml .golangci.*";
+
+/// Classifies a path with `/` separators and no `..`, knowing the common hosts and linters.
+/// Letter case never unprotects a path.
 pub fn classify(path: &str) -> Class {
+    classify_with(path, HOOK_SETTINGS.into_iter().chain(HOOK_FOLDERS), LINTER_SETTINGS.split(' '))
+}
+
+/// As [`classify`], for a caller that has its own lists of hosts and linters, in lower case.
+///
+/// A hook setting is the end of a file's path, or a folder if it ends in `/`. A tool setting is a
+/// glob of a file's name.
+pub fn classify_with<'a>(
+    path: &str,
+    hook_settings: impl IntoIterator<Item = &'a str>,
+    tool_settings: impl IntoIterator<Item = &'a str>,
+) -> Class {
     let lower = path.to_lowercase();
     // Windows ignores trailing dots and spaces, and reads `name:stream` as `name`.
     let parts = lower.split('/').map(|part| part.split(':').next().unwrap_or(part));
     let parts: Vec<_> = parts.map(|part| part.trim_end_matches(['.', ' '])).collect();
     let has = |name| parts.contains(&name);
-    let ends_with = |ending: &str| parts.ends_with(&ending.split('/').collect::<Vec<_>>());
     let name = parts.last().copied().unwrap_or_default();
+    let mut sensitive_names = SENSITIVE_NAMES.split(' ').chain(tool_settings);
     if let [".phaselock", "plans" | "proposals", _] = parts[..]
         && name.ends_with(".md")
     {
         Class::Draft
     } else if has(".phaselock")
         || has(".git")
-        || parts
-            .windows(2)
-            .any(|pair| pair == [".github", "hooks"] || pair == [".copilot", "hooks"])
-        || (name.contains('.') && HOOK_SETTINGS.into_iter().any(ends_with))
+        || hook_settings.into_iter().any(|setting| is_or_lies_in(&parts, setting))
     {
         Class::Protected
-    } else if SENSITIVE_NAMES.split(' ').any(|glob| fast_glob::glob_match(glob, name))
+    } else if sensitive_names.any(|glob| phaselock_glob::Dialect::PLAIN.matches(glob, name))
         && !has("vendor")
         && !has("node_modules")
-        || ends_with("app/etc/env.php")
+        || ends_with(&parts, "app/etc/env.php")
     {
         Class::Sensitive
     } else if ["vendor", "node_modules", "generated"].into_iter().any(has) {
@@ -73,4 +88,16 @@ pub fn classify(path: &str) -> Class {
     } else {
         Class::Ordinary
     }
+}
+
+fn is_or_lies_in(parts: &[&str], setting: &str) -> bool {
+    match setting.strip_suffix('/') {
+        Some(folder) => (1..=parts.len()).any(|end| ends_with(&parts[..end], folder)),
+        None => ends_with(parts, setting),
+    }
+}
+
+fn ends_with(parts: &[&str], ending: &str) -> bool {
+    let mut last_first = parts.iter().rev();
+    ending.rsplit('/').all(|part| last_first.next() == Some(&part))
 }

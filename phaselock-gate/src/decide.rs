@@ -186,7 +186,8 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
     let amend = "add it to the slice in the plan, then ask the person to approve the change.";
     match (target.class, &facts.phase) {
         (Class::Protected, _) => {
-            let next = "if it must change, ask the person to change it. Plans go in .phaselock/plans/NAME.md.";
+            let next = "if it must change, ask the person to change it. Plans go in \
+             .phaselock/plans/NAME.md.";
             deny("protected", format!("{path} is protected, and no plan opens it."), next)
         }
         (Class::Draft, _) => Ok(()),
@@ -225,7 +226,8 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
             _ if target.slice == Cover::None => deny(
                 "outside-slice",
                 format!("{path} is not in the open slice `{slice}` ({}).", list(&facts.open_files)),
-                "finish this slice and run `phaselock slice done`; if it needs this file, amend the plan for the person to approve.",
+                "finish this slice and run `phaselock slice done`; if it needs this file, amend \
+                 the plan for the person to approve.",
             ),
             _ if !opens(target.slice) => deny(
                 "sensitive",

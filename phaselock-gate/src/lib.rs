@@ -15,9 +15,15 @@
 mod approval;
 mod class;
 mod decide;
+mod git_move;
 pub mod path;
+mod reserved;
 pub mod shell;
+mod stray;
 
 pub use approval::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
-pub use class::{Class, HOOK_SETTINGS, classify};
+pub use class::{Class, HOOK_SETTINGS, classify, classify_with};
 pub use decide::{Action, Cover, Denial, Facts, Hold, Phase, Route, Target, decide, list};
+pub use git_move::{ConfigInGit, GitMove, decide_git_move};
+pub use reserved::reserved_command;
+pub use stray::{Consequence, FoundChange, judge_change};

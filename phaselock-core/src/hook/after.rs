@@ -2,125 +2,140 @@
 
 use std::collections::BTreeMap;
 
-use phaselock_gate::{Class, classify};
+use phaselock_gate::Class;
 use phaselock_lint::Stage;
 
-use super::{Edit, Hook, Tool, Verdict, context::News};
+use super::{
+    call::{self, Hook},
+    context::{self, News},
+    shell,
+};
 use crate::{
+    access::{self, Access},
     error::Result,
-    project::{PLANS, Project},
-    standing::Standing,
-    text::clip,
-    watch::Aftermath,
+    host::{Edit, LONGEST_CONTEXT, Tool, Verdict},
+    layout::PLANS,
+    ledger::{commands, strays::Aftermath},
+    lint,
+    plan::{drafts, template},
+    project::{Project, classes::classify, discovery},
+    state::store,
+    text::{clip, slashed},
 };
 
 /// More files than this, from one command, wait for `slice done`.
 const MOST_LINTED_AT_ONCE: usize = 100;
 
-impl Hook<'_> {
-    pub(super) fn after(&self) -> Result<Verdict> {
-        let mut by_root = BTreeMap::<_, Aftermath>::new();
-        match &self.event.tool {
-            Tool::Files(edits) => {
-                for file in edits
-                    .iter()
-                    .filter(|file| !matches!(file.edit, Edit::Remove))
-                    .map(|file| self.locate(&file.path, true))
+pub fn answer(hook: &Hook) -> Result<Verdict> {
+    let mut by_root = BTreeMap::<_, Aftermath>::new();
+    match &hook.event.tool {
+        Tool::Files(edits) => {
+            for file in edits
+                .iter()
+                .filter(|file| !matches!(file.edit, Edit::Remove))
+                .map(|file| call::locate(hook, &file.path, true))
+            {
+                let Some(root) = discovery::root_of(hook.environment, &file) else { continue };
+                by_root
+                    .entry(root.to_owned())
+                    .or_default()
+                    .written
+                    .push(slashed(file.strip_prefix(root).unwrap_or(&file)));
+            }
+        }
+        Tool::Shell { .. } | Tool::Opaque { .. } => {
+            let Ok(command) = shell::parse(hook) else { return Ok(Verdict::None) };
+            let call = call::key(hook, command.text);
+            for root in command
+                .places
+                .iter()
+                .filter_map(|place| discovery::root_of(hook.environment, place))
+            {
+                let project = discovery::load(hook.environment, root);
+                if !by_root.contains_key(root)
+                    && (!command.analysis.only_reads()
+                        || store::read(&project)?.running.contains_key(&call))
                 {
-                    let Some(root) = self.engine.root_at(&file) else { continue };
-                    by_root
-                        .entry(root.to_owned())
-                        .or_default()
-                        .written
-                        .push(crate::text::slashed(file.strip_prefix(root).unwrap_or(&file)));
+                    by_root.insert(root.to_owned(), commands::end(&project, &call, command.text)?);
                 }
             }
-            Tool::Shell { .. } | Tool::Opaque { .. } => {
-                let Ok(command) = self.command() else { return Ok(Verdict::None) };
-                let call = self.call_key(command.text);
-                for root in command.places.iter().filter_map(|place| self.engine.root_at(place)) {
-                    let project = Project::load(self.engine, root);
-                    if !by_root.contains_key(root)
-                        && (!command.analysis.only_reads()
-                            || project.state()?.running.contains_key(&call))
-                    {
-                        by_root.insert(root.to_owned(), project.end_command(&call, command.text)?);
-                    }
-                }
+        }
+        Tool::PlanAccepted(text) => {
+            if let Some(project) =
+                call::home_project(hook).filter(|project| project.fault.is_none())
+            {
+                let path = template::save_draft(&project, text)?;
+                let notes = vec![format!(
+                    "Phaselock kept the accepted plan as the draft {path}. It opens nothing \
+                     until the person runs `phaselock approve`."
+                )];
+                by_root.insert(project.root, Aftermath { notes, written: vec![path] });
             }
-            Tool::PlanAccepted(text) => {
-                if let Some(project) = self.home_project().filter(|project| project.fault.is_none())
-                {
-                    let path = project.save_draft(text)?;
-                    let notes = vec![format!(
-                        "Phaselock kept the accepted plan as the draft {path}. It opens nothing until the person runs `phaselock approve`."
-                    )];
-                    by_root.insert(project.root, Aftermath { notes, written: vec![path] });
-                }
-            }
-            Tool::Read(_) | Tool::Inert => {}
         }
-        if by_root.is_empty() {
-            by_root.extend(self.folders().find_map(|folder| {
-                Some((self.engine.root_at(&folder)?.to_owned(), Aftermath::default()))
-            }));
-        }
-        let mut texts = Vec::new();
-        let room = super::LONGEST_CONTEXT / by_root.len().max(1);
-        for (root, aftermath) in by_root {
-            let project = Project::load(self.engine, &root);
-            let standing = project.standing()?;
-            let news = project.news_of(&standing, aftermath);
-            texts.extend(self.tell(&project, standing, news, room)?);
-        }
-        Ok(if texts.is_empty() { Verdict::None } else { Verdict::Context(texts.join("\n")) })
+        Tool::Read(_) | Tool::Inert => {}
     }
+    if by_root.is_empty() {
+        by_root.extend(call::folders(hook).find_map(|folder| {
+            Some((discovery::root_of(hook.environment, &folder)?.to_owned(), Aftermath::default()))
+        }));
+    }
+    let mut texts = Vec::new();
+    let room = LONGEST_CONTEXT / by_root.len().max(1);
+    for (root, aftermath) in by_root {
+        let project = discovery::load(hook.environment, &root);
+        let access = access::current(&project)?;
+        let news = news_of(&project, &access, aftermath);
+        texts.extend(context::tell(hook, &project, access, news, room)?);
+    }
+    Ok(if texts.is_empty() { Verdict::None } else { Verdict::Context(texts.join("\n")) })
 }
 
-impl Project<'_> {
-    fn news_of(&self, standing: &Standing, Aftermath { written, mut notes }: Aftermath) -> News {
-        if let Some(fault) =
-            self.fault.as_ref().filter(|_| !notes.is_empty() || !written.is_empty())
-        {
-            notes.push(format!("Phaselock is broken, and denies every write: {fault}."));
-        }
-        let (drafts, mut files): (Vec<_>, Vec<_>) =
-            written.into_iter().partition(|path| classify(path) == Class::Draft);
-        notes.extend(drafts.iter().filter_map(|path| self.note_on_plan(path, standing)));
-        if files.len() > MOST_LINTED_AT_ONCE {
-            notes.push(format!("Phaselock linted the first {MOST_LINTED_AT_ONCE} of {} changed files; `phaselock slice done` checks all.", files.len()));
-            files.truncate(MOST_LINTED_AT_ONCE);
-        }
-        let report = (!files.is_empty() && self.fault.is_none())
-            .then(|| self.lint_work(standing, &files, Stage::Write));
-        let report = report.transpose().unwrap_or_else(|error| {
-            notes.push(format!("Phaselock could not lint: {error}."));
-            None
-        });
-        News { notes, files, report: report.unwrap_or_default() }
+fn news_of(
+    project: &Project,
+    access: &Access,
+    Aftermath { written, mut notes }: Aftermath,
+) -> News {
+    if let Some(fault) = project.fault.as_ref().filter(|_| !notes.is_empty() || !written.is_empty())
+    {
+        notes.push(format!("Phaselock is broken, and denies every write: {fault}."));
     }
+    let (drafts, mut files): (Vec<_>, Vec<_>) =
+        written.into_iter().partition(|path| classify(path) == Class::Draft);
+    notes.extend(drafts.iter().filter_map(|path| note_on_plan(project, path, access)));
+    if files.len() > MOST_LINTED_AT_ONCE {
+        notes.push(format!(
+            "Phaselock linted the first {MOST_LINTED_AT_ONCE} of {} changed \
+         files; `phaselock slice done` checks all.",
+            files.len()
+        ));
+        files.truncate(MOST_LINTED_AT_ONCE);
+    }
+    let report = (!files.is_empty() && project.fault.is_none())
+        .then(|| lint::new_in_work(project, &access.state, &files, Stage::Write));
+    let report = report.transpose().unwrap_or_else(|error| {
+        notes.push(format!("Phaselock could not lint: {error}."));
+        None
+    });
+    News { notes, files, report: report.unwrap_or_default() }
+}
 
-    fn note_on_plan(&self, path: &str, standing: &Standing) -> Option<String> {
-        let name = path.strip_prefix(PLANS)?.strip_prefix('/')?.strip_suffix(".md")?;
-        let check = self.check_plan(name).ok().filter(|_| {
-            standing
-                .state
-                .active()
-                .is_none_or(|active| active.name != name || standing.lapse.is_some())
-        })?;
-        let problems: String = check
-            .problems
-            .iter()
-            .map(|problem| format!("\n{path}:{}: {}", problem.line, problem.message))
-            .collect();
-        Some(match problems.as_str() {
-            "" => format!(
-                "Phaselock: the plan `{name}` passes its check, and waits for the person to run `phaselock approve`."
-            ),
-            problems => clip(
-                &format!("Phaselock: the plan `{name}` cannot be approved yet:{problems}"),
-                3000,
-            ),
-        })
-    }
+fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String> {
+    let name = path.strip_prefix(PLANS)?.strip_prefix('/')?.strip_suffix(".md")?;
+    let check = drafts::check(project, name).ok().filter(|_| {
+        access.state.active().is_none_or(|active| active.name != name || access.lapse.is_some())
+    })?;
+    let problems: String = check
+        .problems
+        .iter()
+        .map(|problem| format!("\n{path}:{}: {}", problem.line, problem.message))
+        .collect();
+    Some(match problems.as_str() {
+        "" => format!(
+            "Phaselock: the plan `{name}` passes its check, and waits for the person to run \
+             `phaselock approve`."
+        ),
+        problems => {
+            clip(&format!("Phaselock: the plan `{name}` cannot be approved yet:{problems}"), 3000)
+        }
+    })
 }

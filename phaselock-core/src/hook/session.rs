@@ -11,11 +11,13 @@ use serde::{Deserialize, Serialize};
 use crate::{
     error::{Error, Result},
     project::Project,
-    store,
-    text::{json, now, short_digest},
+    state::State,
+    sys::{clock::now, files},
+    text::{clip, json, short_digest},
 };
 
 const MOST_RECENT: usize = 32;
+
 /// Two registrations of a hook fire within this many milliseconds.
 const SAME_FIRING: u64 = 10_000;
 
@@ -55,6 +57,14 @@ impl Session {
         })
     }
 
+    /// The person's last remark, unless this conversation has had it.
+    pub fn take_remark(&mut self, state: &State) -> Option<String> {
+        let (time, remark) =
+            state.decisions.remark.as_ref().filter(|(time, _)| *time != self.remark)?;
+        self.remark = *time;
+        Some(format!("Phaselock: {}", clip(remark, 2500)))
+    }
+
     /// Keeps the files at hand, and gives those that are new to this conversation.
     pub fn notice_files(&mut self, files: &[String]) -> Vec<String> {
         let new: Vec<_> = files.iter().filter(|file| !self.files.contains(file)).cloned().collect();
@@ -64,30 +74,33 @@ impl Session {
     }
 }
 
-impl Project<'_> {
-    pub fn session_file(&self, conversation: &str) -> PathBuf {
-        self.local("sessions").join(short_digest(conversation))
-    }
+fn session_file(project: &Project, conversation: &str) -> PathBuf {
+    project.local("sessions").join(short_digest(conversation))
+}
 
-    /// Holds the conversation's lock, so that of two firings only one sends a thing.
-    pub fn with_session<T>(
-        &self,
-        conversation: &str,
-        change: impl FnOnce(&mut Session) -> Result<T>,
-    ) -> Result<T> {
-        let (path, mut before) = (self.session_file(conversation), Vec::new());
-        let mut file = store::lock(&path)?;
-        file.read_to_end(&mut before).map_err(Error::io(&path))?;
-        let mut session = serde_json::from_slice(&before).unwrap_or_default();
-        let outcome = change(&mut session)?;
-        let after = json(&session);
-        if after.as_bytes() != before {
-            // Padding covers what was longer; truncating would make some file systems flush.
-            let padded = format!("{after}{}", " ".repeat(before.len().saturating_sub(after.len())));
-            file.rewind()
-                .and_then(|()| file.write_all(padded.as_bytes()))
-                .map_err(Error::io(&path))?;
-        }
-        Ok(outcome)
+/// Holds the conversation's lock, so that of two firings only one sends a thing.
+pub fn update<T>(
+    project: &Project,
+    conversation: &str,
+    change: impl FnOnce(&mut Session) -> Result<T>,
+) -> Result<T> {
+    let (path, mut before) = (session_file(project, conversation), Vec::new());
+    let mut file = files::lock(&path)?;
+    file.read_to_end(&mut before).map_err(Error::io(&path))?;
+    let mut session = serde_json::from_slice(&before).unwrap_or_default();
+    let outcome = change(&mut session)?;
+    let after = json(&session);
+    if after.as_bytes() != before {
+        // Padding covers what was longer; truncating would make some file systems flush.
+        let padded = format!("{after}{}", " ".repeat(before.len().saturating_sub(after.len())));
+        file.rewind().and_then(|()| file.write_all(padded.as_bytes())).map_err(Error::io(&path))?;
     }
+    Ok(outcome)
+}
+
+/// Whether news waits for a denial to carry it. It takes no lock.
+pub fn has_undelivered(project: &Project, conversation: &str) -> bool {
+    let text = files::read_source(&session_file(project, conversation));
+    let session = text.and_then(|text| serde_json::from_str::<Session>(&text).ok());
+    session.is_some_and(|session| !session.undelivered.is_empty())
 }

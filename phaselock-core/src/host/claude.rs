@@ -2,10 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Payload, Protocol, Wiring};
-use crate::{
-    Reply,
-    hook::{Event, Moment, Moment::*, Tool, Verdict},
+use super::{
+    Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Tools, Transcripts, Verdict, Wiring,
 };
 
 pub const EVENTS: &[(&str, Moment)] = &[
@@ -22,31 +20,55 @@ pub const EVENTS: &[(&str, Moment)] = &[
     ("SessionEnd", End),
 ];
 
-pub const WIRING: Wiring = Wiring {
-    file: ".claude/settings.json",
-    user_file: Some(".claude/settings.json"),
-    replaced_by: None,
-    signs: &[".claude", "CLAUDE.md"],
-    is_wrapped: true,
-    is_versioned: false,
-    events: 8,
-    entry,
-    names_event: false,
-    sample: |path| json!({"hook_event_name": "PreToolUse", "cwd": "", "tool_name": "Write", "tool_input": {"file_path": path}}),
-    rule_file: None,
-    person_must: Some("restart Claude Code if it is running, so that it loads the hooks"),
-};
-
 pub const PROTOCOL: Protocol = Protocol {
     name: "claude",
     events: EVENTS,
     read,
     reply,
-    takes_context: &[Start, Prompt, After],
-    wiring: Some(WIRING),
+    tools: Tools {
+        shells: "bash monitor",
+        writers: "write edit multiedit notebookedit",
+        readers: "read notebookread grep glob ls lsp",
+        inert: "agent task sendmessage todowrite todoread taskcreate taskupdate tasklist taskget \
+            taskoutput taskstop bashoutput killshell webfetch websearch askuserquestion \
+            enterplanmode exitplanmode schedulewakeup skill toolsearch",
+        ..Tools::NONE
+    },
+    program: Some("claude"),
+    project_variable: Some("CLAUDE_PROJECT_DIR"),
+    always_names_project: true,
+    settings: &[".claude/settings.json", ".claude/settings.local.json"],
+    switches_hooks_off: |settings| settings["disableAllHooks"] == true,
+    transcripts: Some(Transcripts {
+        folder: ".claude/projects",
+        typed_prompt,
+        project_of: |_| None,
+    }),
+    wiring: Some(Wiring {
+        file: ".claude/settings.json",
+        local_file: Some(".claude/settings.local.json"),
+        user_file: Some(".claude/settings.json"),
+        signs: &[".claude", "CLAUDE.md"],
+        wired_events: 8,
+        entry,
+        sample: |path| {
+            let input = json!({"file_path": path});
+            json!({"hook_event_name": "PreToolUse", "cwd": "", "tool_name": "Write",
+                "tool_input": input})
+        },
+        person_must: Some("restart Claude Code if it is running, so that it loads the hooks"),
+        ..Wiring::DEFAULT
+    }),
+    ..Protocol::DEFAULT
 };
 
-fn entry(moment: Moment, command: String) -> Value {
+fn typed_prompt(record: &Value) -> Option<&Value> {
+    let is_from_host =
+        ["isMeta", "isSidechain", "isCompactSummary"].iter().any(|flag| record[flag] == true);
+    record.pointer("/message/content").filter(|_| record["type"] == "user" && !is_from_host)
+}
+
+pub fn entry(moment: Moment, command: String) -> Value {
     let mut group = json!({"hooks": [{"type": "command", "command": command, "timeout": 60}]});
     if moment == Before {
         group["hooks"][0]["onFailure"] = "block".into();
@@ -57,7 +79,7 @@ fn entry(moment: Moment, command: String) -> Value {
     group
 }
 
-fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
+pub fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
     let mut event = payload.event(name, moment)?;
     if name == "PostToolUse" && payload.tool_name().is_some_and(|tool| tool == "ExitPlanMode") {
         let plan_in = |key| Some(payload.value(&[key]).ok()?["plan"].as_str()?.to_owned());
@@ -74,7 +96,11 @@ pub fn shape(event: &str, verdict: Verdict) -> Value {
     match verdict {
         Verdict::None => json!({}),
         Verdict::Deny(reason) => {
-            json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}})
+            json!({"hookSpecificOutput": {
+                "hookEventName": "PreToolUse",
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            }})
         }
         Verdict::Context(text) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})

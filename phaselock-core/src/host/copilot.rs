@@ -2,11 +2,7 @@
 
 use serde_json::json;
 
-use super::{Payload, Protocol, Wiring, claude};
-use crate::{
-    Reply,
-    hook::{Moment::*, Verdict},
-};
+use super::{Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "copilot",
@@ -29,25 +25,54 @@ pub const PROTOCOL: Protocol = Protocol {
         ("PreCompact", Compaction),
         ("Stop", Stop),
     ],
-    read: |payload, name, moment| payload.event(name, moment),
     reply,
-    takes_context: &[Start, Prompt, After],
+    guess_event,
+    tools: Tools {
+        shells: "bash runinterminal",
+        writers: "create edit createfile editnotebookfile strreplaceeditor replacestringinfile \
+            multireplacestringinfile inserteditintofile applypatch",
+        readers: "view rg glob readfile listdir grepsearch filesearch semanticsearch",
+        inert: "task runsubagent readagent listagents updatetodo readbash stopbash reportintent",
+        ..Tools::NONE
+    },
+    program: Some("copilot"),
+    sent_as_claude: |payload| payload.has("timestamp"),
+    announcing_variable: Some("COPILOT_PROJECT_DIR"),
+    settings: &[
+        ".github/hooks/phaselock.json",
+        ".github/hooks/",
+        ".github/copilot/settings.json",
+        ".github/copilot/settings.local.json",
+        ".copilot/hooks/",
+    ],
+    transcripts: Some(Transcripts {
+        folder: ".copilot/session-state",
+        typed_prompt: |record| {
+            (record["type"] == "user.message").then(|| &record["data"]["content"])
+        },
+        project_of: |_| None,
+    }),
     wiring: Some(Wiring {
         file: ".github/hooks/phaselock.json",
         user_file: Some(".copilot/hooks/phaselock.json"),
         signs: &[".github/copilot-instructions.md", ".github/hooks", ".github/copilot"],
         is_versioned: true,
-        events: 8,
+        wired_events: 8,
         entry: |_, command| json!({"type": "command", "command": command, "timeoutSec": 60}),
         names_event: true,
+        // Copilot drops the reason of a hook that exits with 2, so the denial is printed as JSON.
+        printed_denial: Some(
+            |reason| json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+        ),
         sample: |path| json!({"toolName": "create", "toolArgs": {"path": path}}),
         person_must: Some("trust the folder in Copilot"),
-        ..claude::WIRING
+        ..Wiring::DEFAULT
     }),
+    ..Protocol::DEFAULT
 };
 
-/// For a hook command that does not name its event.
-pub fn guess_event(payload: &Payload) -> Option<String> {
+/// Its payloads do not name their event, and a hand-written hook command may not either.
+fn guess_event(payload: &Payload) -> Option<String> {
     let signs = [
         ("toolResult", "postToolUse"),
         ("toolName", "preToolUse"),

@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Payload, Protocol, Wiring, claude, tools};
-use crate::{
-    Reply,
-    hook::{Event, Moment, Moment::*, Verdict},
-};
+use super::{Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "cursor",
@@ -25,19 +21,32 @@ pub const PROTOCOL: Protocol = Protocol {
     ],
     read,
     reply,
-    takes_context: &[Start, Prompt, After],
+    tools: Tools {
+        shells: "shell",
+        writers: "write editfile editnotebook strreplace searchreplace",
+        removers: "delete deletefile",
+        readers: "read readfile grep list listdir codebasesearch readlints",
+        inert: "task askquestion",
+    },
+    program: Some("cursor-agent"),
+    marker_key: Some("cursor_version"),
+    settings: &[".cursor/hooks.json"],
     wiring: Some(Wiring {
         file: ".cursor/hooks.json",
         user_file: Some(".cursor/hooks.json"),
         signs: &[".cursor", ".cursorrules"],
         is_versioned: true,
-        events: 7,
+        wired_events: 7,
         entry,
-        sample: |path| json!({"hook_event_name": "preToolUse", "tool_name": "Write", "tool_input": {"file_path": path}}),
+        sample: |path| {
+            json!({"hook_event_name": "preToolUse", "tool_name": "Write",
+                "tool_input": {"file_path": path}})
+        },
         rule_file: Some((".cursor/rules/phaselock.mdc", "alwaysApply: true")),
         person_must: Some("trust the workspace in Cursor"),
-        ..claude::WIRING
+        ..Wiring::DEFAULT
     }),
+    ..Protocol::DEFAULT
 };
 
 fn entry(moment: Moment, command: String) -> Value {
@@ -74,7 +83,7 @@ fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> 
 fn reply(_: &str, verdict: Verdict) -> Reply {
     Reply::json(&match verdict {
         Verdict::None => json!({}),
-        // Its docs and its code disagree on which of the two the model reads.
+        // Cursor's docs and its code disagree on which message the model reads, so both are set.
         Verdict::Deny(reason) => {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})
         }

@@ -2,15 +2,11 @@
 
 use serde_json::json;
 
-use super::{Payload, Protocol, Wiring, claude};
-use crate::{
-    Reply,
-    hook::{Moment::*, Verdict},
-};
+use super::{Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, claude};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "devin",
-    // One name that it does not know voids the whole file.
+    // Devin ignores the whole settings file if it holds an event that Devin does not know.
     events: &[
         ("SessionStart", Start),
         ("UserPromptSubmit", Prompt),
@@ -23,22 +19,40 @@ pub const PROTOCOL: Protocol = Protocol {
         Verdict::Deny(reason) => Reply::json(&json!({"decision": "block", "reason": reason})),
         verdict => claude::reply(event, verdict),
     },
+    read: claude::read,
+    tools: Tools {
+        shells: "exec",
+        writers: "write edit applypatch notebookedit",
+        readers: "read grep findfilebyname",
+        ..Tools::NONE
+    },
+    program: Some("devin"),
+    sent_as_claude,
+    project_variable: Some("DEVIN_PROJECT_DIR"),
+    announcing_variable: Some("DEVIN_PROJECT_DIR"),
+    settings: &[".devin/hooks.v1.json", ".devin/config.json", ".devin/config.local.json"],
+    user_settings: &[".config/devin/"],
     wiring: Some(Wiring {
         file: ".devin/hooks.v1.json",
-        user_file: None,
         signs: &[".devin", ".windsurf", ".windsurfrules"],
         is_wrapped: false,
-        events: 6,
-        entry: |_, command| json!({"matcher": "", "hooks": [{"type": "command", "command": command, "timeout": 60}]}),
-        sample: |path| json!({"hook_event_name": "PreToolUse", "tool_name": "write", "tool_input": {"file_path": path}}),
+        wired_events: 6,
+        entry: |_, command| {
+            let hook = json!({"type": "command", "command": command, "timeout": 60});
+            json!({"matcher": "", "hooks": [hook]})
+        },
+        sample: |path| {
+            json!({"hook_event_name": "PreToolUse", "tool_name": "write",
+                "tool_input": {"file_path": path}})
+        },
         person_must: Some("keep Devin out of Restricted Mode, which turns hooks off silently"),
-        ..claude::WIRING
+        ..Wiring::DEFAULT
     }),
-    ..claude::PROTOCOL
+    ..Protocol::DEFAULT
 };
 
 /// Its payloads name no folder, and its tools are in lower case.
-pub fn sent(payload: &Payload) -> bool {
+fn sent_as_claude(payload: &Payload) -> bool {
     let is_its_tool = |tool: String| {
         matches!(&*tool, "write" | "edit" | "exec" | "apply_patch" | "notebook_edit")
     };

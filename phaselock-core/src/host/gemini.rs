@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use super::{Payload, Protocol, Wiring, claude};
-use crate::{
-    Reply,
-    hook::{Event, Moment, Moment::*, Verdict},
+use super::{
+    Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude,
 };
 
 pub const PROTOCOL: Protocol = Protocol {
@@ -20,22 +18,44 @@ pub const PROTOCOL: Protocol = Protocol {
     ],
     read,
     reply,
-    takes_context: &[Start, Prompt, After],
+    tools: Tools {
+        shells: "runshellcommand",
+        writers: "writefile replace",
+        readers: "readfile readmanyfiles listdirectory searchfilecontent glob",
+        inert: "invokeagent completetask writetodos googlewebsearch webfetch askuser activateskill",
+        ..Tools::NONE
+    },
+    program: Some("gemini"),
+    settings: &[".gemini/settings.json"],
+    switches_hooks_off: |settings| settings["hooksConfig"]["enabled"] == false,
+    transcripts: Some(Transcripts {
+        folder: ".gemini/tmp",
+        typed_prompt: |record| record.get("content").filter(|_| record["type"] == "user"),
+        project_of: |file| {
+            let root =
+                crate::sys::files::read_source(&file.ancestors().nth(2)?.join(".project_root"));
+            Some(root?.trim().into())
+        },
+    }),
     wiring: Some(Wiring {
         file: ".gemini/settings.json",
         user_file: Some(".gemini/settings.json"),
         signs: &[".gemini", "GEMINI.md"],
-        events: 5,
+        wired_events: 5,
         entry: |_, command| json!({"hooks": [{"type": "command", "command": command, "timeout": 60_000}]}),
-        sample: |path| json!({"hook_event_name": "BeforeTool", "tool_name": "write_file", "tool_input": {"file_path": path}}),
+        sample: |path| {
+            json!({"hook_event_name": "BeforeTool", "tool_name": "write_file",
+                "tool_input": {"file_path": path}})
+        },
         person_must: Some("trust the folder in Gemini CLI, and confirm its notice about new hooks"),
-        ..claude::WIRING
+        ..Wiring::DEFAULT
     }),
+    ..Protocol::DEFAULT
 };
 
 fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
     let mut event = payload.event(name, moment)?;
-    // It puts the context from the session's start in front of the prompt.
+    // Gemini puts the context from the session's start in front of the prompt.
     if let Some((_, prompt)) = event
         .text
         .split_once("</hook_context>")
@@ -47,7 +67,7 @@ fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> 
 }
 
 fn reply(event: &str, verdict: Verdict) -> Reply {
-    // It turns angle brackets into entities, but leaves JSON's own escapes alone.
+    // Gemini rewrites `<` and `>` as HTML entities, so the findings spell them as JSON escapes.
     let protect = |line: &str| {
         if line.starts_with("{\"findings\"") {
             line.replace('<', "\\u003c").replace('>', "\\u003e")

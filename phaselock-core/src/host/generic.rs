@@ -2,11 +2,7 @@
 
 use serde_json::json;
 
-use super::{Payload, Protocol, tools};
-use crate::{
-    Reply,
-    hook::{Event, Moment, Moment::*, Verdict},
-};
+use super::{Event, Moment, Moment::*, Payload, Protocol, Reply, Verdict, tools};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "generic",
@@ -29,7 +25,7 @@ pub const PROTOCOL: Protocol = Protocol {
         })
     },
     takes_context: &[Start, Compaction, Prompt, After],
-    wiring: None,
+    ..Protocol::DEFAULT
 };
 
 fn read(payload: &Payload, _: &str, moment: Moment) -> Result<Event, String> {

@@ -1,136 +1,83 @@
 //! Each host's payloads in, and its replies out. Nothing here holds policy.
 
-mod claude;
-mod codex;
-mod copilot;
-mod cursor;
-mod devin;
-mod gemini;
-mod generic;
+mod event;
 mod payload;
+mod protocol;
+mod reply;
+pub(crate) mod settings;
 mod tools;
-mod windsurf;
 
 use std::{fmt, str::FromStr};
 
+pub(crate) use event::{Edit, Event, FileEdit, Moment, Replacement, Start, Tool, Verdict};
 pub(crate) use payload::Payload;
-use serde_json::Value;
+pub(crate) use protocol::{Protocol, Transcripts, Wiring};
+pub(crate) use reply::LONGEST_CONTEXT;
+pub use reply::Reply;
+pub(crate) use settings::HOOK_MARK;
+use tools::Tools;
 
-use crate::{
-    Error, Reply,
-    hook::{Event, Moment, Verdict},
-};
+use crate::error::Error;
 
-/// A program that calls hooks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Host {
-    /// Claude Code.
-    Claude,
-    /// Cursor.
-    Cursor,
-    /// Windsurf's Cascade agent.
-    Windsurf,
-    /// Devin, which succeeds Cascade.
-    Devin,
-    /// Gemini CLI.
-    Gemini,
-    /// Codex CLI.
-    Codex,
-    /// GitHub Copilot.
-    Copilot,
-    /// Any other tool, through Phaselock's own JSON.
-    Generic,
+/// Declares each host's module, its variant of [`Host`], and the link between the two.
+macro_rules! hosts {
+    ($($variant:ident, $module:ident, $about:literal;)*) => {
+        $(mod $module;)*
+
+        /// A program that calls hooks.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Host {
+            $(#[doc = $about] $variant,)*
+        }
+
+        const HOSTS: &[(Host, &Protocol)] = &[$((Host::$variant, &$module::PROTOCOL),)*];
+    };
 }
 
-/// How one host speaks.
-pub(crate) struct Protocol {
-    pub name: &'static str,
-    /// Its events' names. Those that `init` wires come first, up to [`Wiring::events`].
-    pub events: &'static [(&'static str, Moment)],
-    pub read: fn(&Payload, &str, Moment) -> Result<Event, String>,
-    pub reply: fn(&str, Verdict) -> Reply,
-    /// The moments at which context reaches the model.
-    pub takes_context: &'static [Moment],
-    pub wiring: Option<Wiring>,
-}
-
-/// How a host is set up.
-pub(crate) struct Wiring {
-    /// Its settings file in a project, and in the user's home folder.
-    pub file: &'static str,
-    pub user_file: Option<&'static str>,
-    /// A file that takes the place of `file`, where it has content.
-    pub replaced_by: Option<&'static str>,
-    /// Files and folders that show a project uses it.
-    pub signs: &'static [&'static str],
-    /// Whether the events stand under a `hooks` key, and whether `"version": 1` stands beside it.
-    pub is_wrapped: bool,
-    pub is_versioned: bool,
-    pub events: usize,
-    /// One entry of an event's list, given the shell command.
-    pub entry: fn(Moment, String) -> Value,
-    /// Whether the command must name the event, because the payload does not.
-    pub names_event: bool,
-    /// A payload that asks to write the given file.
-    pub sample: fn(&str) -> Value,
-    /// A rule file and its front matter, where context may not arrive.
-    pub rule_file: Option<(&'static str, &'static str)>,
-    pub person_must: Option<&'static str>,
+// A new host goes at the end, because programs may rely on the variants' order.
+hosts! {
+    Claude, claude, "Claude Code.";
+    Cursor, cursor, "Cursor.";
+    Windsurf, windsurf, "Windsurf's Cascade agent.";
+    Devin, devin, "Devin, which succeeds Cascade.";
+    Gemini, gemini, "Gemini CLI.";
+    Codex, codex, "Codex CLI.";
+    Copilot, copilot, "GitHub Copilot.";
+    Generic, generic, "Any other tool, through Phaselock's own JSON.";
 }
 
 impl Host {
-    const ALL: [Self; 8] = [
-        Self::Claude,
-        Self::Cursor,
-        Self::Windsurf,
-        Self::Devin,
-        Self::Gemini,
-        Self::Codex,
-        Self::Copilot,
-        Self::Generic,
-    ];
+    /// The names of the hosts that `init` can set up.
+    pub fn names_for_init() -> impl Iterator<Item = &'static str> {
+        Self::wired().map(|(host, _)| host.protocol().name)
+    }
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        HOSTS.iter().map(|(host, _)| *host)
+    }
 
     pub(crate) fn protocol(self) -> &'static Protocol {
-        match self {
-            Self::Claude => &claude::PROTOCOL,
-            Self::Cursor => &cursor::PROTOCOL,
-            Self::Windsurf => &windsurf::PROTOCOL,
-            Self::Devin => &devin::PROTOCOL,
-            Self::Gemini => &gemini::PROTOCOL,
-            Self::Codex => &codex::PROTOCOL,
-            Self::Copilot => &copilot::PROTOCOL,
-            Self::Generic => &generic::PROTOCOL,
-        }
+        HOSTS[self as usize].1
     }
 
     pub(crate) fn wired() -> impl Iterator<Item = (Self, &'static Wiring)> {
-        Self::ALL.into_iter().filter_map(|host| Some((host, host.protocol().wiring.as_ref()?)))
+        Self::all().filter_map(|host| Some((host, host.protocol().wiring.as_ref()?)))
     }
 
-    /// Several hosts also run the hooks in Claude Code's settings, with payloads of their own.
+    /// The host that really sent a payload. Several also run the hooks in Claude Code's settings.
+    /// `announced` is the host whose own variable is in the environment.
     pub(crate) fn real_caller(self, payload: &Payload, announced: Option<Self>) -> Self {
-        match self {
-            _ if payload.has("cursor_version") => Self::Cursor,
-            Self::Claude if payload.has("timestamp") => Self::Copilot,
-            Self::Claude if devin::sent(payload) => Self::Devin,
-            Self::Claude if !payload.has("transcript_path") => announced.unwrap_or(self),
-            _ => self,
-        }
-    }
-}
-
-impl Protocol {
-    /// The event's name, from the payload or else from the command line.
-    pub fn event_name(&self, payload: &Payload, given: Option<&str>) -> Option<String> {
-        let named = payload
-            .text(&["hook_event_name", "agent_action_name", "event"])
-            .or(given.map(str::to_owned));
-        named.or_else(|| (self.name == "copilot").then(|| copilot::guess_event(payload)).flatten())
-    }
-
-    pub fn moment(&self, name: &str) -> Option<Moment> {
-        self.events.iter().find(|(known, _)| *known == name).map(|(_, moment)| *moment)
+        let is_marked =
+            |host: &Self| host.protocol().marker_key.is_some_and(|key| payload.has(key));
+        let as_claude = || {
+            // Where two hosts recognise a payload, the later one in the list wins.
+            let sender = Self::all().filter(|host| (host.protocol().sent_as_claude)(payload)).max();
+            sender.or(announced.filter(|_| !payload.has("transcript_path")))
+        };
+        let other =
+            Self::all().find(is_marked).or_else(|| (self == Self::Claude).then(as_claude)?);
+        other.unwrap_or(self)
     }
 }
 
@@ -138,10 +85,9 @@ impl FromStr for Host {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let names = || Self::ALL.map(|host| host.protocol().name).join(", ");
-        let found = Self::ALL.into_iter().find(|host| host.protocol().name == name);
-        found.ok_or_else(|| {
-            Error::Invalid(format!("there is no host `{name}`; choose among {}", names()))
+        Self::all().find(|host| host.protocol().name == name).ok_or_else(|| {
+            let names: Vec<_> = Self::all().map(|host| host.protocol().name).collect();
+            Error::Invalid(format!("there is no host `{name}`; choose among {}", names.join(", ")))
         })
     }
 }

@@ -1,11 +1,10 @@
-//! A payload's fields. Each is parsed only when asked for, so a tool's odd output harms nothing.
+//! A payload's fields. Each is parsed only when asked for, so one that is never used cannot fail.
 
 use std::collections::HashMap;
 
 use serde_json::{Value, value::RawValue};
 
-use super::tools;
-use crate::hook::{Event, Moment};
+use super::{Event, Moment, Start, tools};
 
 #[derive(Default)]
 pub struct Payload<'a>(HashMap<String, &'a RawValue>);
@@ -94,9 +93,12 @@ impl<'a> Payload<'a> {
                 .unwrap_or_default(),
             call: self.text(&["tool_use_id", "call"]),
             cwd: self.text(&["cwd"]).or_else(first_root),
-            text: self
-                .text(if moment == Moment::Prompt { &["prompt"] } else { &["source"] })
-                .unwrap_or_default(),
+            text: self.text(&["prompt"]).filter(|_| moment == Moment::Prompt).unwrap_or_default(),
+            start: match self.text(&["source"]).as_deref() {
+                Some("compact" | "clear") => Start::Wiped,
+                Some("resume") => Start::Resumed,
+                _ => Start::Fresh,
+            },
             tool: Default::default(),
         }
     }

@@ -3,20 +3,31 @@
 use phaselock_gate::shell::agent_patch;
 use serde_json::Value;
 
-use crate::hook::{Edit, FileEdit, Replacement, Tool};
+use super::{Edit, FileEdit, Host, Replacement, Tool};
 
-// In lower case and without underscores.
-const SHELLS: &str = "bash shell exec execcommand localshell runshellcommand runinterminal monitor";
-const WRITERS: &str = "write edit multiedit notebookedit editnotebook editnotebookfile writefile editfile replace create \
-    createfile strreplace strreplaceeditor searchreplace replacestringinfile multireplacestringinfile inserteditintofile applypatch";
-const REMOVERS: &str = "delete deletefile";
-const READERS: &str = "read view readfile readmanyfiles notebookread grep rg glob ls list listdir listdirectory \
-    searchfilecontent grepsearch filesearch findfilebyname semanticsearch codebasesearch viewimage readlints lsp";
-/// These talk, plan or delegate. A subagent's own calls reach the hook one by one.
-const INERT: &str = "agent task invokeagent completetask spawnagent waitagent closeagent sendinput sendmessage runsubagent \
-    readagent listagents todowrite todoread writetodos updatetodo updateplan taskcreate taskupdate tasklist taskget taskoutput \
-    taskstop bashoutput killshell readbash stopbash webfetch websearch googlewebsearch askuser askuserquestion askquestion \
-    enterplanmode exitplanmode schedulewakeup skill activateskill toolsearch reportintent";
+/// A host's tools by what they do: names in lower case, without underscores, between spaces.
+pub struct Tools {
+    pub shells: &'static str,
+    pub writers: &'static str,
+    pub removers: &'static str,
+    pub readers: &'static str,
+    /// These talk, plan or delegate. A subagent's own calls reach the hook one by one.
+    pub inert: &'static str,
+}
+
+impl Tools {
+    pub const NONE: Self = Self { shells: "", writers: "", removers: "", readers: "", inert: "" };
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Shell,
+    Writer,
+    Remover,
+    Reader,
+    Inert,
+}
+
 const PATHS: &[&str] = &[
     "file_path",
     "path",
@@ -27,13 +38,29 @@ const PATHS: &[&str] = &[
     "target_notebook",
 ];
 
-fn is_among(name: &str, names: &str) -> bool {
-    let name = name.to_lowercase().replace('_', "");
-    names.split(' ').any(|known| known == name)
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace('_', "")
+}
+
+/// Hosts run one another's hook settings and borrow one another's tools, so every list counts.
+fn kind_of(name: &str) -> Option<Kind> {
+    let name = plain(name);
+    let mut lists = Host::all().map(|host| &host.protocol().tools).flat_map(|tools| {
+        [
+            (tools.shells, Kind::Shell),
+            (tools.writers, Kind::Writer),
+            (tools.removers, Kind::Remover),
+            (tools.readers, Kind::Reader),
+            (tools.inert, Kind::Inert),
+        ]
+    });
+    lists
+        .find(|(names, _)| names.split_ascii_whitespace().any(|known| known == name))
+        .map(|list| list.1)
 }
 
 pub fn cannot_write(name: &str) -> bool {
-    is_among(name, READERS) || is_among(name, INERT)
+    matches!(kind_of(name), Some(Kind::Reader | Kind::Inert))
 }
 
 fn text(input: &Value, keys: &[&str]) -> Option<String> {
@@ -56,25 +83,17 @@ pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
         .and_then(|text| serde_json::from_str(text).ok())
         .filter(Value::is_object)
         .unwrap_or(input);
-    if is_among(name, SHELLS) {
-        shell(&input)
-    } else if is_among(name, READERS)
-        || (is_among(name, "strreplaceeditor") && input["command"] == "view")
-    {
-        Ok(Tool::Read(
-            strings(&input)
-                .into_iter()
-                .filter(|text| text.contains('/'))
-                .map(str::to_owned)
-                .chain(text(&input, PATHS))
-                .collect(),
-        ))
-    } else if is_among(name, WRITERS) || is_among(name, REMOVERS) {
-        files(&input, is_among(name, REMOVERS)).map(Tool::Files)
-    } else if is_among(name, INERT) {
-        Ok(Tool::Inert)
-    } else {
-        Ok(opaque(name, &input))
+    let only_views = plain(name) == "strreplaceeditor" && input["command"] == "view";
+    match if only_views { Some(Kind::Reader) } else { kind_of(name) } {
+        Some(Kind::Shell) => shell(&input),
+        Some(Kind::Reader) => {
+            let paths = strings(&input).into_iter().filter(|text| text.contains('/'));
+            Ok(Tool::Read(paths.map(str::to_owned).chain(text(&input, PATHS)).collect()))
+        }
+        Some(Kind::Writer) => files(&input, false).map(Tool::Files),
+        Some(Kind::Remover) => files(&input, true).map(Tool::Files),
+        Some(Kind::Inert) => Ok(Tool::Inert),
+        None => Ok(opaque(name, &input)),
     }
 }
 
@@ -93,7 +112,8 @@ pub fn shell(input: &Value) -> Result<Tool, String> {
     Ok(Tool::Shell { command: command.ok_or("its command is missing, or is not text")?, folder })
 }
 
-/// A tool that says it writes, with an absolute path, is taken at its word; a relative path may be remote.
+/// A tool that we do not know. If its name says that it writes, its absolute paths count as
+/// writes. Its relative paths do not, since they may be on another machine.
 pub fn opaque(name: &str, input: &Value) -> Tool {
     let action = name.rsplit("__").next().unwrap_or(name).to_lowercase();
     let is_writer = ["write_file", "edit_file", "move_file", "delete_file", "create_file"]

@@ -2,11 +2,7 @@
 
 use serde_json::json;
 
-use super::{Payload, Protocol, Wiring, claude, tools};
-use crate::{
-    Reply,
-    hook::{Event, Moment, Moment::*, Tool, Verdict},
-};
+use super::{Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Verdict, Wiring, tools};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "windsurf",
@@ -24,18 +20,21 @@ pub const PROTOCOL: Protocol = Protocol {
     read,
     reply,
     takes_context: &[],
+    read_only_events: &["pre_read_code"],
+    settings: &[".windsurf/hooks.json", ".devin/hooks.json"],
+    user_settings: &[".codeium/windsurf/hooks.json"],
     wiring: Some(Wiring {
         file: ".windsurf/hooks.json",
         user_file: Some(".codeium/windsurf/hooks.json"),
         replaced_by: Some(".devin/hooks.json"),
         signs: &[".windsurf", ".windsurfrules"],
-        events: 9,
+        wired_events: 9,
         entry: |_, command| json!({"command": command, "show_output": true}),
         sample: |path| json!({"agent_action_name": "pre_write_code", "tool_info": {"file_path": path}}),
         rule_file: Some((".windsurf/rules/phaselock.md", "trigger: always_on")),
-        person_must: None,
-        ..claude::WIRING
+        ..Wiring::DEFAULT
     }),
+    ..Protocol::DEFAULT
 };
 
 fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
@@ -54,7 +53,7 @@ fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> 
 fn reply(event: &str, verdict: Verdict) -> Reply {
     match verdict {
         Verdict::Deny(text) => Reply::blocking(text),
-        // After a tool this blocks nothing, and may reach the agent.
+        // After a tool has run, exit status 2 blocks nothing, and is the only way to the agent.
         Verdict::Context(text) if event.starts_with("post_") => Reply::blocking(text),
         _ => Reply::json(&json!({})),
     }

@@ -8,9 +8,17 @@ use std::collections::HashMap;
 use phaselock_lint::{Check, Finding, Run, language_of};
 use writ::Rule;
 
-use crate::{error::Result, project::Project, store, text::json};
+use crate::{
+    error::Result,
+    layout::RULES,
+    project::{Project, local},
+    rules::{book, stamp},
+    sys::files,
+    text::json,
+};
 
 const BETWEEN_NEEDLES: &str = "\u{1f}";
+
 /// With more rule files than this, a write notices only added, removed and replaced ones.
 const MOST_FILES_LOOKED_AT: usize = 32;
 
@@ -22,28 +30,14 @@ pub enum Thoroughness {
 }
 
 pub struct Checks<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     thoroughness: Thoroughness,
     by_language: HashMap<&'static str, String>,
     rules: Option<Vec<Rule>>,
 }
 
-pub fn checks_of(rule: &Rule) -> std::result::Result<Vec<Check>, phaselock_lint::Error> {
-    let checks = rule
-        .check
-        .as_ref()
-        .map_or(Ok(Vec::new()), |spec| Check::parse(&rule.id, &rule.title, spec))?;
-    Ok(checks.into_iter().map(|check| check.within(&rule.languages, &rule.paths)).collect())
-}
-
-impl Project<'_> {
-    pub fn checks(&self, thoroughness: Thoroughness) -> Checks<'_> {
-        Checks { project: self, thoroughness, by_language: HashMap::new(), rules: None }
-    }
-
-    pub fn forget_checks(&self) {
-        store::keep_newest(&self.local("checks"), 0);
-    }
+pub fn open(project: &Project, thoroughness: Thoroughness) -> Checks<'_> {
+    Checks { project: project, thoroughness, by_language: HashMap::new(), rules: None }
 }
 
 impl Checks<'_> {
@@ -52,10 +46,13 @@ impl Checks<'_> {
         if !self.by_language.contains_key(language) {
             let file = self.project.local("checks").join(language);
             let is_current = |text: &String| {
-                self.project
-                    .is_current(text.lines().next().unwrap_or_default(), MOST_FILES_LOOKED_AT)
+                stamp::is_current(
+                    self.project,
+                    text.lines().next().unwrap_or_default(),
+                    MOST_FILES_LOOKED_AT,
+                )
             };
-            let stored = store::read_text(&file)
+            let stored = files::read_text(&file)
                 .ok()
                 .flatten()
                 .filter(|_| self.thoroughness == Thoroughness::Quick)
@@ -63,7 +60,7 @@ impl Checks<'_> {
             let text = stored.unwrap_or_else(|| {
                 let text = self.compile(language);
                 // A read-only checkout can still be linted.
-                let _ = self.project.prepare_local().and_then(|()| store::write(&file, &text));
+                let _ = local::prepare(self.project).and_then(|()| files::write(&file, &text));
                 text
             });
             self.by_language.insert(language, text);
@@ -72,12 +69,12 @@ impl Checks<'_> {
     }
 
     fn compile(&mut self, language: &str) -> String {
-        let mut text = json(&self.project.stamp()) + "\n";
-        for rule in self.rules.get_or_insert_with(|| self.project.rule_book(false).rules) {
+        let mut text = json(&stamp::take(self.project)) + "\n";
+        for rule in self.rules.get_or_insert_with(|| book::load(self.project, false).rules) {
             let is_for_language =
                 |languages: Vec<&str>| languages.is_empty() || languages.contains(&language);
             // The packs' checks are proven before they ship.
-            let is_teams = rule.source.starts_with(crate::project::RULES);
+            let is_teams = rule.source.starts_with(RULES);
             let validated = |checks: Vec<Check>| {
                 checks
                     .iter()
@@ -85,7 +82,7 @@ impl Checks<'_> {
                     .try_for_each(Check::validate)
                     .map(|()| checks)
             };
-            match checks_of(rule).and_then(validated) {
+            match book::checks_of(rule).and_then(validated) {
                 Ok(checks) => {
                     for check in checks.iter().filter(|check| is_for_language(check.languages())) {
                         let has_plain_needles =
@@ -123,7 +120,7 @@ impl Checks<'_> {
 
     /// Only the checks that can refuse a write.
     pub fn run_denying(&mut self, path: &str, source: &str) -> Result<Vec<Finding>> {
-        self.run_some(path, source, &mut Vec::new(), |line| line.contains("\"denies\":true"))
+        self.run_some(path, source, &mut Vec::new(), Check::denies)
     }
 
     fn run_some(
@@ -131,16 +128,14 @@ impl Checks<'_> {
         path: &str,
         source: &str,
         runs: &mut Vec<Run>,
-        is_wanted: fn(&str) -> bool,
+        is_wanted: fn(&Check) -> bool,
     ) -> Result<Vec<Finding>> {
         let (lower, root) = (source.to_ascii_lowercase(), &self.project.root);
         let mut checks = Vec::new();
         for (needles, line) in self.lines(path)?.filter_map(|line| line.split_once('\t')) {
-            if needles.split(BETWEEN_NEEDLES).any(|needle| lower.contains(needle))
-                && is_wanted(line)
-            {
+            if needles.split(BETWEEN_NEEDLES).any(|needle| lower.contains(needle)) {
                 match serde_json::from_str::<std::result::Result<Check, (String, String)>>(line) {
-                    Ok(Ok(check)) => checks.push(check),
+                    Ok(Ok(check)) => checks.extend(Some(check).filter(is_wanted)),
                     Ok(Err((rule, fault))) => runs.push(Run::failed(&rule, fault)),
                     Err(error) => runs.push(Run::failed(
                         "phaselock",

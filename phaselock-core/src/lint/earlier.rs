@@ -1,4 +1,5 @@
-//! The files before the work, and what the linters found in them. Asked only when there are findings.
+//! The files before the work, and what the linters found in them. It is consulted only when there
+//! are findings, to tell the new ones from the old.
 
 use std::sync::OnceLock;
 
@@ -8,13 +9,17 @@ use tempfile::TempDir;
 use crate::{
     error::Result,
     project::Project,
-    store,
+    sys::files,
     text::{json, short_digest},
-    tree::{Snapshot, Version},
+    tree::{
+        checkout, compare,
+        snapshot::{self, Snapshot},
+        version::{self, Version},
+    },
 };
 
 pub struct Earlier<'a> {
-    project: &'a Project<'a>,
+    project: &'a Project,
     /// Old findings that were put off, and so excuse nothing.
     pub owed: &'a [Finding],
     id: String,
@@ -31,7 +36,7 @@ fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl<'a> Earlier<'a> {
-    pub fn saved(project: &'a Project<'a>, id: &str) -> Self {
+    pub fn saved(project: &'a Project, id: &str) -> Self {
         Self {
             project,
             owed: &[],
@@ -42,13 +47,13 @@ impl<'a> Earlier<'a> {
         }
     }
 
-    pub fn of(project: &'a Project<'a>, snapshot: Snapshot) -> Self {
+    pub fn of(project: &'a Project, snapshot: Snapshot) -> Self {
         let id = short_digest(json(&snapshot));
         Self { snapshot: snapshot.into(), ..Self::saved(project, &id) }
     }
 
     pub fn snapshot(&self) -> Result<&Snapshot> {
-        once(&self.snapshot, || self.project.saved_snapshot(&self.id))
+        once(&self.snapshot, || snapshot::load(self.project, &self.id))
     }
 
     pub fn only_new(&self, found: Vec<Finding>, mut old: Vec<Finding>) -> Vec<Finding> {
@@ -65,35 +70,31 @@ impl<'a> Earlier<'a> {
     pub fn text(&self, path: &str) -> Result<Option<String>> {
         let cache = self.cache("", path);
         if let Some(text) =
-            store::read(&cache)?.and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            files::read(&cache)?.and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
             return Ok(text);
         }
-        let version = self
-            .project
-            .versions(self.snapshot()?, [path.to_owned()].into())?
+        let version = checkout::versions(self.project, self.snapshot()?, [path.to_owned()].into())?
             .remove(path)
             .flatten();
         let Some(version) = version else { return self.moved_here(path) };
-        let text = self.project.source(Some(&version));
-        store::write(&cache, json(&text)).map(|()| text)
+        let text = version::text(self.project, Some(&version));
+        files::write(&cache, json(&text)).map(|()| text)
     }
 
     /// A deleted file with most of this one's lines: moving a file adds no findings.
     fn moved_here(&self, path: &str) -> Result<Option<String>> {
         let deleted = once(&self.deleted, || {
-            let changes = self
-                .project
-                .changes_since(self.snapshot()?)?
+            let changes = compare::changes_since(self.project, self.snapshot()?)?
                 .into_iter()
                 .filter(|change| change.after.is_none());
             Ok(changes.filter_map(|change| Some((change.path, change.before?))).take(100).collect())
         })?;
-        let now = store::read_source(&self.project.root.join(path)).unwrap_or_default();
+        let now = files::read_source(&self.project.root.join(path)).unwrap_or_default();
         let lines: std::collections::HashSet<_> = now.lines().collect();
         let same_kind =
             deleted.iter().filter(|(old, _)| old.rsplit('.').next() == path.rsplit('.').next());
-        let texts = same_kind.filter_map(|(_, version)| self.project.source(Some(version)));
+        let texts = same_kind.filter_map(|(_, version)| version::text(self.project, Some(version)));
         let shared =
             texts.map(|text| (text.lines().filter(|line| lines.contains(line)).count(), text));
         let found = shared
@@ -102,7 +103,7 @@ impl<'a> Earlier<'a> {
         let text = found.map(|(_, text)| text);
         // A plain new file is the usual case, and must not cost a `git status` on every write.
         if text.is_some() || deleted.is_empty() {
-            store::write(&self.cache("", path), json(&text))?;
+            files::write(&self.cache("", path), json(&text))?;
         }
         Ok(text)
     }
@@ -120,7 +121,7 @@ impl<'a> Earlier<'a> {
             let path = found[0].path.clone();
             anchor(
                 &mut *found,
-                &store::read_source(&self.project.root.join(&path)).unwrap_or_default(),
+                &files::read_source(&self.project.root.join(&path)).unwrap_or_default(),
             );
             let Some(text) = self.text(&path)? else {
                 new.extend_from_slice(found);
@@ -154,13 +155,13 @@ impl<'a> Earlier<'a> {
         in_mirror: &OnceLock<Run>,
     ) -> Result<Option<Vec<Finding>>> {
         let cache = self.cache(job.tool(), path);
-        if let Some(found) = store::read(&cache)?
+        if let Some(found) = files::read(&cache)?
             .filter(|_| may_reuse)
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
         {
             return Ok(Some(found));
         }
-        let mirror = || once(&self.mirror, || self.project.mirror(self.snapshot()?));
+        let mirror = || once(&self.mirror, || checkout::mirror(self.project, self.snapshot()?));
         let run = match job.takes_content() {
             true => &job.run_on(path, text.as_bytes()),
             false => once(in_mirror, || Ok(job.run_in(&mirror()?.path().join("tree"))))?,
@@ -171,6 +172,6 @@ impl<'a> Earlier<'a> {
             return Ok(None);
         }
         let found = run.findings.iter().filter(|finding| finding.path == path).cloned().collect();
-        store::write(&cache, json(&found)).map(|()| Some(found))
+        files::write(&cache, json(&found)).map(|()| Some(found))
     }
 }

@@ -1,4 +1,4 @@
-//! What is normal for unfinished work does not nag.
+//! When a finding is due. An unused import or a missing class is normal in unfinished work.
 
 use phaselock_lint::{Due, Finding, Stage};
 use phaselock_slice::{Pattern, Progress, Schedule};

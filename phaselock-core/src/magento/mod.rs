@@ -45,7 +45,8 @@ pub fn slices(tier: Tier) -> String {
     let chosen: Vec<_> =
         LAYOUT.iter().filter(|(.., is_complex)| tier == Tier::Complex || !is_complex).collect();
     let mut text = String::from(
-        "  # Put app/code/Vendor/Module in place of path/to/Module, and drop the slices that you do not need.\n",
+        "  # Put app/code/Vendor/Module in place of path/to/Module, and drop the slices that you \
+         do not need.\n",
     );
     text += if tier == Tier::Complex {
         ""

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phaselock_lint::{Due, Finding, Severity};
 use roxmltree::Document;
 
-use crate::{error::Result, project::Project, store};
+use crate::{error::Result, project::Project, sys::files};
 
 const AREAS: [&str; 7] =
     ["", "frontend/", "adminhtml/", "webapi_rest/", "webapi_soap/", "graphql/", "crontab/"];
@@ -59,9 +59,9 @@ impl Element {
 
 impl<'a> Shop<'a> {
     pub fn find(project: &Project, read: &'a dyn Fn(&str) -> Option<String>) -> Result<Self> {
-        let packages = store::entries(&project.root.join("vendor"))
+        let packages = files::entries(&project.root.join("vendor"))
             .into_iter()
-            .flat_map(|vendor| store::entries(&vendor));
+            .flat_map(|vendor| files::entries(&vendor));
         let installed = packages.flat_map(|package| {
             ["etc/module.xml", "src/etc/module.xml"]
                 .map(|name| project.relative(&package.join(name)))

@@ -90,7 +90,13 @@ pub fn whitelist(shop: &Shop, module: &Module) -> Vec<Finding> {
             }
             _ => return None,
         };
-        Some(element.missing("M2-SCHEMA-001", format!("The {what} is not in etc/db_schema_whitelist.json; add it, or generate the file again")))
+        Some(element.missing(
+            "M2-SCHEMA-001",
+            format!(
+                "The {what} is not in \
+         etc/db_schema_whitelist.json; add it, or generate the file again"
+            ),
+        ))
     };
     shop.elements(module, "db_schema.xml").into_iter().filter_map(check).collect()
 }

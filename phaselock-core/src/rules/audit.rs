@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use phaselock_lint::{Check, extension_for};
-use writ::{Example, IndexBuilder, Problem, Rule, RuleBook};
+use writ::{Example, IndexBuilder, Rule, RuleBook};
 
-use crate::{Engine, error::Result, hook::LONGEST_CONTEXT, lint::checks_of};
+use super::book;
+use crate::{error::Result, host::LONGEST_CONTEXT, layout::CONFIG, project::Project};
 
 /// A fence may name its file after the language.
 fn file_of(example: &Example, rule: &Rule) -> String {
@@ -15,9 +16,9 @@ fn file_of(example: &Example, rule: &Rule) -> String {
 }
 
 /// What is wrong with a rule's check.
-pub(super) fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
+pub fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
     let prove = || -> std::result::Result<_, phaselock_lint::Error> {
-        let checks: Vec<_> = checks_of(rule)?.into_iter().map(Check::anywhere).collect();
+        let checks: Vec<_> = book::checks_of(rule)?.into_iter().map(Check::anywhere).collect();
         checks.iter().try_for_each(Check::validate)?;
         let mut faults = Vec::new();
         let is_tried =
@@ -26,7 +27,11 @@ pub(super) fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
             && !rule.bad_examples().is_empty()
             && !rule.bad_examples().iter().any(is_tried)
         {
-            faults.push(format!("no Bad example of rule {} is in a language of its check; correct the word after the fence", rule.id));
+            faults.push(format!(
+                "no Bad example of rule {} is in a language of its check; \
+             correct the word after the fence",
+                rule.id
+            ));
         }
         for (is_bad, examples) in [(true, rule.bad_examples()), (false, rule.good_examples())] {
             for example in examples {
@@ -51,34 +56,28 @@ pub(super) fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
     prove().unwrap_or_else(|error| vec![error.to_string()])
 }
 
-impl Engine {
-    /// The rules in force, with every problem that an audit finds.
-    pub fn check_rules(&self) -> Result<RuleBook> {
-        let project = self.project()?;
-        let mut book = project.rule_book(true);
-        let mut problems = book.problems.clone();
-        for rule in book.rules.iter().filter(|rule| rule.check.is_some()) {
-            problems.extend(
-                disprove(rule, &project.root)
-                    .into_iter()
-                    .map(|fault| Problem::new(&rule.source, fault)),
-            );
-        }
-        let unknown = project
-            .config
-            .rules
-            .severity
-            .keys()
-            .chain(&project.config.rules.off)
-            .filter(|id| !id.contains('*') && !book.has(id));
-        problems.extend(unknown.map(|id| {
-            Problem::new(
-                crate::config::CONFIG,
-                format!("there is no rule {id}; correct or remove it"),
-            )
-        }));
-        problems.extend(IndexBuilder::new(book.rules.clone()).build()?.audit(LONGEST_CONTEXT)?);
-        book.problems = problems;
-        Ok(book)
+/// The rules in force, with every problem that an audit finds.
+pub fn check_rules(project: &Project) -> Result<RuleBook> {
+    let mut book = book::load(project, true);
+    let mut problems = book.problems.clone();
+    for rule in book.rules.iter().filter(|rule| rule.check.is_some()) {
+        problems.extend(
+            disprove(rule, &project.root)
+                .into_iter()
+                .map(|fault| writ::Problem::new(&rule.source, fault)),
+        );
     }
+    let unknown = project
+        .config
+        .rules
+        .severity
+        .keys()
+        .chain(&project.config.rules.off)
+        .filter(|id| !id.contains('*') && !book.has(id));
+    problems.extend(unknown.map(|id| {
+        writ::Problem::new(CONFIG, format!("there is no rule {id}; correct or remove it"))
+    }));
+    problems.extend(IndexBuilder::new(book.rules.clone()).build()?.audit(LONGEST_CONTEXT)?);
+    book.problems = problems;
+    Ok(book)
 }

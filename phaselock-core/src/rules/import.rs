@@ -6,14 +6,15 @@ use std::{
 };
 
 use serde::Serialize;
-use writ::{Problem, Rule, RuleBook};
+use writ::{Rule, RuleBook};
 
-use super::propose::file_name;
+use super::{book, propose};
 use crate::{
-    Engine,
     error::{Error, Result},
-    project::RULES,
-    store,
+    layout::RULES,
+    project::{Project, local},
+    state::journal,
+    sys::files,
     text::{json, short_digest, slashed},
 };
 
@@ -26,7 +27,7 @@ pub struct Imported {
     /// Rules that were there already.
     pub skipped: usize,
     /// What could not be read.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<writ::Problem>,
 }
 
 /// What a rule says. An `always` rule also says all that its ranked twin would.
@@ -38,7 +39,7 @@ fn gists(rule: &Rule) -> impl Iterator<Item = String> {
 /// The file that keeps an imported rule, and its text there. A corpus stays one file.
 fn stored(rule: &Rule) -> (String, String) {
     if !rule.source.ends_with(".jsonl") {
-        return (format!("{RULES}/imported/{}", file_name(&rule.id)), rule.to_markdown());
+        return (format!("{RULES}/imported/{}", propose::file_name(&rule.id)), rule.to_markdown());
     }
     let text = format!("{}\n{}", rule.statement, rule.details);
     let line = serde_json::json!({"_id": rule.id, "title": rule.title, "text": text, "metadata": {"language": rule.languages}});
@@ -48,79 +49,69 @@ fn stored(rule: &Rule) -> (String, String) {
     )
 }
 
-impl Engine {
-    /// Imports rule files, and the rule files in folders. A second import adds nothing.
-    pub fn import_rules(&self, paths: &[PathBuf]) -> Result<Imported> {
-        let project = self.project()?;
-        project.refuse_agent()?;
-        let mut sources = Vec::new();
-        for path in paths.iter().map(|path| self.folder.join(path)) {
-            if path.metadata().map_err(Error::io(&path))?.is_dir() {
-                sources.extend(
-                    store::files_below(&path).filter(|file| RuleBook::reads(&slashed(file))),
-                );
-            } else {
-                sources.push(path);
-            }
+/// Imports rule files, and the rule files in folders. A second import adds nothing.
+pub fn import_rules(project: &Project, paths: &[PathBuf]) -> Result<Imported> {
+    let mut sources = Vec::new();
+    for path in paths.iter().cloned() {
+        if path.metadata().map_err(Error::io(&path))?.is_dir() {
+            sources
+                .extend(files::files_below(&path).filter(|file| RuleBook::reads(&slashed(file))));
+        } else {
+            sources.push(path);
         }
-        if sources.is_empty() {
-            return Err(Error::Invalid("there is no rule file there; give .md, .mdc, .jsonl, .cursorrules or .windsurfrules files".into()));
-        }
-        let (mut outcome, mut incoming) = (Imported::default(), Vec::new());
-        for source in sources {
-            let (name, mut book) = (
-                project.relative(&phaselock_gate::path::resolve(&source, false)),
-                RuleBook::default(),
-            );
-            book.read(&name, &std::fs::read(&source).map_err(Error::io(&source))?);
-            outcome.problems.append(&mut book.problems);
-            incoming.append(&mut book.rules);
-        }
-        // Of two that say the same, the first is kept.
-        incoming.sort_by_key(|rule| !rule.always);
-        let existing = project.team_rules(true).rules;
-        let mut said: HashSet<_> = existing.iter().flat_map(gists).collect();
-        let mut known: HashMap<_, _> =
-            existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
-        let mut files = BTreeMap::<String, String>::new();
-        for rule in incoming {
-            let (path, text) = stored(&rule);
-            let (old, is_said) =
-                (known.get(&rule.id), gists(&rule).all(|gist| said.contains(&gist)));
-            said.extend(gists(&rule));
-            let is_new = match old {
-                Some(old) if old.source == path => old.to_markdown() != rule.to_markdown(),
-                None if !is_said || path.ends_with(".jsonl") => true,
-                _ => {
-                    let taken = old.filter(|_| !is_said).map(|old| {
-                        format!("the id {} is taken by {}; rename one", rule.id, old.source)
-                    });
-                    outcome
-                        .problems
-                        .extend(taken.map(|message| Problem::new(&rule.source, message)));
-                    outcome.skipped += 1;
-                    continue;
-                }
-            };
-            *(if is_new { &mut outcome.added } else { &mut outcome.skipped }) += 1;
-            *files.entry(path).or_default() += &text;
-            known.insert(rule.id.clone(), rule);
-        }
-        files.retain(|path, text| {
-            store::read_source(&project.root.join(path)).as_ref() != Some(text)
-        });
-        for (path, old) in files
-            .keys()
-            .filter_map(|path| Some((path, store::read_source(&project.root.join(path))?)))
-        {
-            project.prepare_local()?;
-            store::write(
-                &project.local("replaced").join(&short_digest(&old)[..8]).join(path),
-                old,
-            )?;
-        }
-        project.apply(files.into_iter().map(|(path, text)| (path, Some(text))))?;
-        project.log("import", &format!("{} rules", outcome.added));
-        Ok(outcome)
     }
+    if sources.is_empty() {
+        return Err(Error::Invalid(
+            "there is no rule file there; give .md, .mdc, .jsonl, \
+         .cursorrules or .windsurfrules files"
+                .into(),
+        ));
+    }
+    let (mut outcome, mut incoming) = (Imported::default(), Vec::new());
+    for source in sources {
+        let (name, mut book) =
+            (project.relative(&phaselock_gate::path::resolve(&source, false)), RuleBook::default());
+        book.read(&name, &std::fs::read(&source).map_err(Error::io(&source))?);
+        outcome.problems.append(&mut book.problems);
+        incoming.append(&mut book.rules);
+    }
+    // Of two that say the same, the first is kept.
+    incoming.sort_by_key(|rule| !rule.always);
+    let existing = book::team_rules(project, true).rules;
+    let mut said: HashSet<_> = existing.iter().flat_map(gists).collect();
+    let mut known: HashMap<_, _> =
+        existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
+    let mut files = BTreeMap::<String, String>::new();
+    for rule in incoming {
+        let (path, text) = stored(&rule);
+        let (old, is_said) = (known.get(&rule.id), gists(&rule).all(|gist| said.contains(&gist)));
+        said.extend(gists(&rule));
+        let is_new = match old {
+            Some(old) if old.source == path => old.to_markdown() != rule.to_markdown(),
+            None if !is_said || path.ends_with(".jsonl") => true,
+            _ => {
+                let taken = old.filter(|_| !is_said).map(|old| {
+                    format!("the id {} is taken by {}; rename one", rule.id, old.source)
+                });
+                outcome
+                    .problems
+                    .extend(taken.map(|message| writ::Problem::new(&rule.source, message)));
+                outcome.skipped += 1;
+                continue;
+            }
+        };
+        *(if is_new { &mut outcome.added } else { &mut outcome.skipped }) += 1;
+        *files.entry(path).or_default() += &text;
+        known.insert(rule.id.clone(), rule);
+    }
+    files.retain(|path, text| files::read_source(&project.root.join(path)).as_ref() != Some(text));
+    for (path, old) in
+        files.keys().filter_map(|path| Some((path, files::read_source(&project.root.join(path))?)))
+    {
+        local::prepare(project)?;
+        files::write(&project.local("replaced").join(&short_digest(&old)[..8]).join(path), old)?;
+    }
+    files::apply(&project.root, files.into_iter().map(|(path, text)| (path, Some(text))))?;
+    journal::log(project, "import", &format!("{} rules", outcome.added));
+    Ok(outcome)
 }

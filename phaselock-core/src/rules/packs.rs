@@ -2,19 +2,14 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
+use crate::sys::files;
+
 /// A pack's name and a rule's text, each ended by a zero byte.
 const TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/packs.txt"));
-pub const DIGEST: &str = env!("PACKS_DIGEST");
-const NAMES: &str = env!("PACK_NAMES");
 
-pub fn require(pack: &str) -> Result<(), String> {
-    let is_known = NAMES.split(' ').any(|name| name == pack);
-    if is_known {
-        Ok(())
-    } else {
-        Err(format!("there is no pack `{pack}`; choose among {}", NAMES.replace(' ', ", ")))
-    }
-}
+pub const DIGEST: &str = env!("PACKS_DIGEST");
 
 /// Each rule's pack and Markdown.
 pub fn rules(packs: &[String]) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -26,8 +21,9 @@ pub fn rules(packs: &[String]) -> impl Iterator<Item = (&'static str, &'static s
 /// The chosen packs, or those that the project's files suggest, with what they bring.
 pub fn choose(root: &Path, chosen: &[String]) -> Vec<String> {
     let is_magento = || {
-        crate::store::read_source(&root.join("composer.json"))
-            .is_some_and(|text| text.contains("\"magento2-") || text.contains("\"magento/"))
+        files::read_source(&root.join("composer.json"))
+            .and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok())
+            .is_some_and(|manifest| names_magento(&manifest))
     };
     let signs = [
         ("magento2", "bin/magento"),
@@ -50,4 +46,13 @@ pub fn choose(root: &Path, chosen: &[String]) -> Vec<String> {
     packs.sort();
     packs.dedup();
     packs
+}
+
+/// Whether a Composer manifest is a Magento package's, or needs one.
+fn names_magento(manifest: &Value) -> bool {
+    let needs = ["require", "require-dev", "replace"].map(|key| manifest[key].as_object());
+    let needed = needs.into_iter().flatten().flat_map(|packages| packages.keys());
+    let mut names = needed.map(String::as_str).chain(manifest["name"].as_str());
+    manifest["type"].as_str().is_some_and(|kind| kind.starts_with("magento2-"))
+        || names.any(|name| name.starts_with("magento/"))
 }

@@ -1,17 +1,15 @@
 //! One file at one moment.
 
-use std::{
-    fs::{self, Metadata},
-    path::Path,
-    time::Duration,
-};
+use std::{fs, path::Path, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
+use super::{objects, watched};
 use crate::{
     error::{Error, Result, invalid},
-    project::Project,
-    store,
+    layout::STATE,
+    project::{Project, classes::is_protected},
+    sys::{files, platform},
     text::{digest, slashed},
 };
 
@@ -52,9 +50,9 @@ impl Mode {
 }
 
 /// A write within the clock's last tick could leave the stamp as it is.
-pub(super) fn settled_stamp(path: &Path) -> Option<String> {
+pub fn settled_stamp(path: &Path) -> Option<String> {
     let found = path.symlink_metadata().ok()?;
-    (found.modified().ok()?.elapsed().ok()? > Duration::from_secs(2)).then(|| store::stamp(&found))
+    (found.modified().ok()?.elapsed().ok()? > Duration::from_secs(2)).then(|| files::stamp(&found))
 }
 
 /// The content and mode; none where there is no file or link.
@@ -66,132 +64,93 @@ fn look(path: &Path) -> Option<(Vec<u8>, Mode)> {
     let content = found
         .is_file()
         .then(|| (found.len() <= LARGEST_COPY).then(|| fs::read(path).ok()).flatten())?;
-    let mode = if permissions(&found).is_some_and(|bits| bits & 0o100 != 0) {
+    let mode = if platform::permissions(&found).is_some_and(|bits| bits & 0o100 != 0) {
         Mode::Executable
     } else {
         Mode::Plain
     };
     Some(content.map_or_else(
-        || (store::stamp(&found).into_bytes(), Mode::Unsaved),
+        || (files::stamp(&found).into_bytes(), Mode::Unsaved),
         |content| (content, mode),
     ))
 }
 
-impl Project<'_> {
-    pub fn capture(&self, path: &Path) -> Result<Option<Version>> {
-        look(path)
-            .map(|(content, mode)| {
-                Ok(Version {
-                    digest: self.save(&content)?,
-                    mode,
-                    permissions: path.metadata().ok().as_ref().and_then(permissions),
-                })
+pub fn capture(project: &Project, path: &Path) -> Result<Option<Version>> {
+    look(path)
+        .map(|(content, mode)| {
+            Ok(Version {
+                digest: objects::save(project, &content)?,
+                mode,
+                permissions: path.metadata().ok().as_ref().and_then(platform::permissions),
             })
-            .transpose()
-    }
+        })
+        .transpose()
+}
 
-    /// Git sees no file behind a linked folder. Hosts do, so their settings still count.
-    pub(super) fn is_behind_a_link(&self, path: &str) -> bool {
-        path.match_indices('/').any(|(at, _)| self.root.join(&path[..at]).is_symlink())
-            && !crate::standing::is_protected(path)
-    }
+/// Git sees no file behind a linked folder. Hosts do, so their settings still count.
+pub fn is_behind_a_link(project: &Project, path: &str) -> bool {
+    path.match_indices('/').any(|(at, _)| project.root.join(&path[..at]).is_symlink())
+        && !is_protected(path)
+}
 
-    pub(super) fn present(&self, path: &str) -> Result<Option<Version>> {
-        if self.is_behind_a_link(path) { Ok(None) } else { self.capture(&self.root.join(path)) }
-    }
-
-    /// Whether the file is now as that version, in all that matters.
-    pub fn is_as(&self, path: &str, version: Option<&Version>) -> bool {
-        let now = look(&self.root.join(path)).filter(|_| !self.is_behind_a_link(path));
-        path != crate::state::STATE
-            && (now
-                .as_ref()
-                .map(|(content, mode)| Version {
-                    digest: digest(content),
-                    mode: *mode,
-                    permissions: None,
-                })
-                .as_ref()
-                == version
-                || super::watched::means_the_same(
-                    path,
-                    || self.content(version).ok(),
-                    &now.unwrap_or((Vec::new(), Mode::Plain)).0,
-                ))
-    }
-
-    /// An absent file is empty.
-    pub fn content(&self, version: Option<&Version>) -> Result<Vec<u8>> {
-        match version {
-            Some(Version { mode: Mode::Unsaved, .. }) => {
-                invalid("the file is unreadable or over 32 MiB, so there is no copy of it")
-            }
-            Some(version) => self.saved(&version.digest),
-            None => Ok(Vec::new()),
-        }
-    }
-
-    pub fn source(&self, version: Option<&Version>) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.content(Some(version?)).ok()?).into_owned())
-    }
-
-    /// Makes `file` that version.
-    pub fn put(&self, file: &Path, version: Option<&Version>) -> Result<()> {
-        let content = self.content(version)?;
-        let Some(version) = version else { return store::remove_with_folders(file, &self.root) };
-        if version.mode == Mode::Link || !file.symlink_metadata().is_ok_and(|found| found.is_file())
-        {
-            store::remove(file)?;
-        }
-        fs::create_dir_all(file.parent().unwrap_or(file)).map_err(Error::io(file))?;
-        if version.mode == Mode::Link {
-            return link(Path::new(&*String::from_utf8_lossy(&content)), file)
-                .map_err(Error::io(file));
-        }
-        store::publish(file, content)?;
-        version
-            .permissions
-            .map_or(Ok(()), |bits| set_permissions(file, bits))
-            .map_err(Error::io(file))
+pub fn current(project: &Project, path: &str) -> Result<Option<Version>> {
+    if is_behind_a_link(project, path) {
+        Ok(None)
+    } else {
+        capture(project, &project.root.join(path))
     }
 }
 
-#[cfg(unix)]
-pub(super) use unix::*;
-#[cfg(unix)]
-mod unix {
-    use std::os::unix::fs::PermissionsExt;
+/// Whether the file is now as that version, in all that matters.
+pub fn matches(project: &Project, path: &str, version: Option<&Version>) -> bool {
+    let now = look(&project.root.join(path)).filter(|_| !is_behind_a_link(project, path));
+    path != STATE
+        && (now
+            .as_ref()
+            .map(|(content, mode)| Version {
+                digest: digest(content),
+                mode: *mode,
+                permissions: None,
+            })
+            .as_ref()
+            == version
+            || watched::means_the_same(
+                path,
+                || content(project, version).ok(),
+                &now.unwrap_or((Vec::new(), Mode::Plain)).0,
+            ))
+}
 
-    use super::*;
-
-    pub fn link(target: &Path, file: &Path) -> std::io::Result<()> {
-        std::os::unix::fs::symlink(target, file)
-    }
-
-    pub fn permissions(found: &Metadata) -> Option<u32> {
-        Some(found.permissions().mode() & 0o777)
-    }
-
-    pub fn set_permissions(file: &Path, bits: u32) -> std::io::Result<()> {
-        fs::set_permissions(file, fs::Permissions::from_mode(bits))
+/// An absent file is empty.
+pub fn content(project: &Project, version: Option<&Version>) -> Result<Vec<u8>> {
+    match version {
+        Some(Version { mode: Mode::Unsaved, .. }) => {
+            invalid("the file is unreadable or over 32 MiB, so there is no copy of it")
+        }
+        Some(version) => objects::load(project, &version.digest),
+        None => Ok(Vec::new()),
     }
 }
 
-#[cfg(not(unix))]
-pub(super) use other::*;
-#[cfg(not(unix))]
-mod other {
-    use super::*;
+pub fn text(project: &Project, version: Option<&Version>) -> Option<String> {
+    Some(String::from_utf8_lossy(&content(project, Some(version?)).ok()?).into_owned())
+}
 
-    pub fn link(_: &Path, _: &Path) -> std::io::Result<()> {
-        Err(std::io::ErrorKind::Unsupported.into())
+/// Makes `file` that version.
+pub fn write_back(project: &Project, file: &Path, version: Option<&Version>) -> Result<()> {
+    let content = content(project, version)?;
+    let Some(version) = version else { return files::remove_with_folders(file, &project.root) };
+    if version.mode == Mode::Link || !file.symlink_metadata().is_ok_and(|found| found.is_file()) {
+        files::remove(file)?;
     }
-
-    pub fn permissions(_: &Metadata) -> Option<u32> {
-        None
+    fs::create_dir_all(file.parent().unwrap_or(file)).map_err(Error::io(file))?;
+    if version.mode == Mode::Link {
+        return platform::link(Path::new(&*String::from_utf8_lossy(&content)), file)
+            .map_err(Error::io(file));
     }
-
-    pub fn set_permissions(_: &Path, _: u32) -> std::io::Result<()> {
-        Ok(())
-    }
+    files::publish(file, content)?;
+    version
+        .permissions
+        .map_or(Ok(()), |bits| platform::set_permissions(file, bits))
+        .map_err(Error::io(file))
 }

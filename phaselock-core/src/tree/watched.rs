@@ -2,47 +2,54 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use phaselock_gate::HOOK_SETTINGS;
 use serde_json::Value;
 
 use crate::{
-    config::CONFIG,
-    project::{GATES, Project, RULES, SIGNERS},
-    store,
+    host::settings,
+    layout::{CONFIG, GATES, RULES, SIGNERS},
+    project::Project,
+    sys::files,
 };
 
-impl Project<'_> {
-    pub(super) fn always_watched(&self) -> BTreeSet<String> {
-        let mut files = Vec::new();
-        for base in [&self.root, &self.engine.environment.user_home] {
-            files.extend(HOOK_SETTINGS.map(|name| base.join(name)));
-        }
-        files.extend([CONFIG, SIGNERS, "app/etc/env.php"].map(|name| self.root.join(name)));
-        files.extend(["approval.pub", "own"].map(|name| self.engine.home().keys().join(name)));
-        if let Some(git) = self.git().common_folder() {
-            files.extend(["config", "info/exclude", "info/attributes"].map(|name| git.join(name)));
-            files.extend(
-                store::entries(&git.join("hooks"))
+pub fn always_watched(project: &Project) -> BTreeSet<String> {
+    let mut files = Vec::new();
+    let in_project = settings::in_project().map(|name| project.root.join(name));
+    let in_home = settings::in_user_home().map(|name| project.environment.user_home.join(name));
+    for place in in_project.chain(in_home) {
+        // Git reports what a project's folders hold, but nothing in the user's home folder.
+        match place.is_dir() {
+            true if place.starts_with(&project.root) => {}
+            true => files.extend(
+                files::entries(&place)
                     .into_iter()
-                    .filter(|hook| hook.extension().is_none_or(|end| end != "sample")),
-            );
+                    .filter(|file| file.extension().is_some_and(|end| end == "json")),
+            ),
+            false => files.push(place),
         }
-        // Git reports these, unless the team keeps the whole folder out of it.
-        if store::read_source(&self.root.join(".gitignore"))
-            .is_some_and(|text| text.contains(".phaselock"))
-        {
-            files.extend(
-                [GATES, RULES]
-                    .iter()
-                    .flat_map(|folder| store::files_below(&self.root.join(folder))),
-            );
-        }
-        files
-            .iter()
-            .filter(|file| file.symlink_metadata().is_ok())
-            .map(|file| self.relative(file))
-            .collect()
     }
+    files.extend([CONFIG, SIGNERS, "app/etc/env.php"].map(|name| project.root.join(name)));
+    files.extend(["approval.pub", "own"].map(|name| project.home().keys().join(name)));
+    if let Some(git) = project.git().common_folder() {
+        files.extend(["config", "info/exclude", "info/attributes"].map(|name| git.join(name)));
+        files.extend(
+            files::entries(&git.join("hooks"))
+                .into_iter()
+                .filter(|hook| hook.extension().is_none_or(|end| end != "sample")),
+        );
+    }
+    // Git reports these, unless the team keeps the whole folder out of it.
+    if files::read_source(&project.root.join(".gitignore"))
+        .is_some_and(|text| text.contains(".phaselock"))
+    {
+        files.extend(
+            [GATES, RULES].iter().flat_map(|folder| files::files_below(&project.root.join(folder))),
+        );
+    }
+    files
+        .iter()
+        .filter(|file| file.symlink_metadata().is_ok())
+        .map(|file| project.relative(file))
+        .collect()
 }
 
 /// What merely running code leaves behind, in a project that forgot to ignore it.
@@ -53,7 +60,7 @@ pub fn is_litter(path: &str) -> bool {
 }
 
 /// Tools hide their cache folders with a `.gitignore` inside.
-pub(super) fn hides_a_cache(file: &Path) -> bool {
+pub fn hides_a_cache(file: &Path) -> bool {
     let Some(folder) = file.parent().filter(|_| file.ends_with(".gitignore")) else { return false };
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     !folder.join(CONFIG).exists()
@@ -63,44 +70,17 @@ pub(super) fn hides_a_cache(file: &Path) -> bool {
 }
 
 /// Hosts save permissions in their settings, and git notes branches in its config.
-pub(super) fn means_the_same(
-    path: &str,
-    before: impl FnOnce() -> Option<Vec<u8>>,
-    after: &[u8],
-) -> bool {
-    let gist: fn(&str) -> Option<Value> = match path {
-        _ if path.ends_with(".git/config") => git_gist,
-        _ if !HOOK_SETTINGS.iter().any(|name| path.ends_with(name)) => return false,
-        _ if path.ends_with(".toml") => |text| hook_keys(toml::from_str(text).ok()?),
-        _ if path.ends_with("hooks.v1.json") => {
-            |text| jsonc_parser::parse_to_serde_value(text, &Default::default()).ok()
-        }
-        _ => |text| {
-            hook_keys(
-                jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &Default::default())
-                    .ok()?
-                    .unwrap_or_default(),
-            )
-        },
+pub fn means_the_same(path: &str, before: impl FnOnce() -> Option<Vec<u8>>, after: &[u8]) -> bool {
+    let is_git_config = path.ends_with(".git/config");
+    if !is_git_config && !settings::is_settings_file(path) {
+        return false;
+    }
+    let gist = |bytes: &[u8]| {
+        let text = String::from_utf8_lossy(bytes);
+        let text = text.trim_start_matches('\u{feff}');
+        if is_git_config { git_gist(text) } else { settings::what_affects_hooks(path, text) }
     };
-    let gist = |bytes: &[u8]| gist(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
     gist(after).is_some_and(|after| before().and_then(|before| gist(&before)) == Some(after))
-}
-
-/// `env` can put another `phaselock` on the path.
-fn hook_keys(settings: Value) -> Option<Value> {
-    let pairs = settings.as_object().into_iter().flatten();
-    let matters = |key: &str, value: &Value| {
-        key.to_lowercase().contains("hook")
-            || key == "env"
-            || (key == "features" && value.to_string().contains("hook"))
-    };
-    Some(
-        pairs
-            .filter(|(key, value)| matters(key, value))
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect(),
-    )
 }
 
 fn git_gist(config: &str) -> Option<Value> {

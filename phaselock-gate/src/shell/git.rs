@@ -2,10 +2,13 @@
 
 use super::{Effect, Stash, Write, among, arguments::Arguments, is_known, walk::Walker};
 
-const READERS: &str = "status diff log show blame annotate grep ls-files ls-tree rev-parse rev-list cat-file describe \
-    shortlog whatchanged merge-base name-rev show-ref for-each-ref check-ignore check-attr diff-tree diff-index \
+const READERS: &str = "status diff log show blame annotate grep ls-files ls-tree rev-parse \
+ rev-list cat-file describe \
+    shortlog whatchanged merge-base name-rev show-ref for-each-ref check-ignore check-attr \
+    diff-tree diff-index \
     diff-files count-objects range-diff cherry show-branch version var";
-const BOOKKEEPING: &str = "branch tag notes gc prune repack reflog update-ref symbolic-ref ls-remote \
+const BOOKKEEPING: &str = "branch tag notes gc prune repack reflog update-ref symbolic-ref \
+ ls-remote \
     hash-object write-tree commit-tree fsck";
 
 impl Walker<'_> {

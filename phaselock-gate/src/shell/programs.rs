@@ -8,12 +8,16 @@ use super::{
 };
 
 /// They open no file that they are given.
-const INERT: &str = ": true false echo test [ ls stat du df pwd basename dirname realpath readlink which type \
-    whereis whoami id groups uname date sleep seq expr printenv nproc uptime free ps pgrep tty yes exit \
+const INERT: &str = ": true false echo test [ ls stat du df pwd basename dirname realpath \
+ readlink which type \
+    whereis whoami id groups uname date sleep seq expr printenv nproc uptime free ps pgrep tty \
+    yes exit \
     return break continue shift wait set umask ulimit";
 /// They read files, and no option makes them write or run anything.
-const READERS: &str = "cat tac head tail wc nl grep egrep fgrep zgrep zcat cut tr paste join comm cmp diff \
-    column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum sha256sum sha512sum shasum \
+const READERS: &str = "cat tac head tail wc nl grep egrep fgrep zgrep zcat cut tr paste join \
+ comm cmp diff \
+    column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum sha256sum \
+    sha512sum shasum \
     cksum b2sum jq";
 /// They read, unless one of these options is given.
 const CAUTIOUS_READERS: [(&str, &str); 6] = [

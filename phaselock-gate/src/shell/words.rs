@@ -214,7 +214,7 @@ impl Walker<'_> {
                     .filter_map(|entry| entry.file_name().into_string().ok());
                 let names = names.filter(|name| {
                     (text.starts_with('.') || !name.starts_with('.'))
-                        && fast_glob::glob_match(glob, name)
+                        && phaselock_glob::Dialect::PLAIN.matches(glob, name)
                 });
                 matched.extend(names.map(|name| format!("{path}{name}")).take(MOST_FIELDS + 1));
                 if matched.len() > MOST_FIELDS {

@@ -72,6 +72,16 @@ enum Action {
 type Hit = (u32, u32, Option<String>);
 
 impl Check {
+    /// Whether a match refuses the write, and does not only warn.
+    pub fn denies(&self) -> bool {
+        self.denies
+    }
+
+    /// Whether it runs a program that the rule names.
+    pub fn runs_a_program(&self) -> bool {
+        matches!(self.matcher, Matcher::Command(_))
+    }
+
     /// Reads a rule's `check` value: one mapping, or a list of them.
     pub fn parse(rule: &str, title: &str, spec: &Value) -> Result<Vec<Self>, Error> {
         let specs = spec.as_array().map_or(std::slice::from_ref(spec), Vec::as_slice);

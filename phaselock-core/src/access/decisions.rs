@@ -1,0 +1,67 @@
+//! Stores a person's decision, in a way that can be undone if the agent turns out to have made it.
+
+use std::collections::BTreeMap;
+
+use super::person::{self, Presence};
+use crate::{
+    error::Result,
+    project::Project,
+    state::{Decisions, State, command::Undo, store},
+    sys::files::{self, Writes},
+};
+
+/// Makes a decision that opens something. If a command of the agent turns out to have been
+/// running, its end undoes this.
+pub fn grant<T>(
+    project: &Project,
+    decide: impl FnOnce(&mut State, &mut Writes) -> Result<T>,
+) -> Result<T> {
+    store::update(project, |state| {
+        person::presence(state).require_person()?;
+        let (before, mut writes) = (state.decisions.clone(), Writes::new());
+        let outcome = decide(state, &mut writes)?;
+        for running in state.running.values_mut() {
+            let undo = running.undo.get_or_insert_with(|| {
+                Box::new(Undo { decisions: before.clone(), files: BTreeMap::new() })
+            });
+            for (path, _) in &writes {
+                undo.files
+                    .entry(path.clone())
+                    .or_insert_with(|| files::read_source(&project.root.join(path)));
+            }
+        }
+        files::apply(&project.root, writes)?;
+        Ok(outcome)
+    })
+}
+
+/// A decision that lies in files alone.
+pub fn grant_files(project: &Project, files: Writes) -> Result<()> {
+    grant(project, |_, writes| {
+        *writes = files;
+        Ok(())
+    })
+}
+
+/// Makes a decision that only closes and removes files, which nothing undoes.
+pub fn restrict(
+    project: &Project,
+    removed: &[String],
+    close: impl Fn(&mut Decisions),
+) -> Result<()> {
+    store::update(project, |state| {
+        Some(person::presence(state))
+            .filter(|presence| *presence == Presence::Agent)
+            .map_or(Ok(()), Presence::require_person)?;
+        close(&mut state.decisions);
+        let removals = || removed.iter().map(|path| (path.clone(), None));
+        for running in state.running.values_mut() {
+            running.held.extend(removed.iter().map(|path| (path.clone(), None)));
+            if let Some(undo) = &mut running.undo {
+                close(&mut undo.decisions);
+                undo.files.extend(removals());
+            }
+        }
+        files::apply(&project.root, removals())
+    })
+}

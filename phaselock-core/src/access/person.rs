@@ -1,0 +1,97 @@
+//! Tells a person from the agent.
+
+use crate::{
+    error::{Result, refuse},
+    host::{Host, Protocol},
+    project::Project,
+    state::{State, store},
+    sys::processes,
+};
+
+/// Whether a person's decision would count right now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Presence {
+    /// It would.
+    Clear,
+    /// The named command of the agent has not reported its end, and no process of it is left.
+    /// A decision counts, unless the end is still reported.
+    Unsettled(String),
+    /// The named command of the agent is running.
+    Busy(String),
+    /// This process descends from the agent's host.
+    Agent,
+}
+
+pub fn presence(state: &State) -> Presence {
+    if state.hosts.iter().any(|host| host.is_our_ancestor()) {
+        return Presence::Agent;
+    }
+    let mut presence = Presence::Clear;
+    for running in state.running.values().filter(|running| !running.is_abandoned) {
+        match running.processes {
+            Some((host, _)) if !host.is_alive() => {}
+            Some((host, hook)) if host.is_busy_since(hook) => {
+                return Presence::Busy(running.summary.clone());
+            }
+            _ => presence = Presence::Unsettled(running.summary.clone()),
+        }
+    }
+    presence
+}
+
+impl Presence {
+    pub(crate) fn require_person(self) -> Result<()> {
+        match self {
+            Self::Agent => refuse(
+                "this process was started by the agent's host, and only a person decides; use a \
+                 terminal of your own",
+            ),
+            Self::Busy(command) => refuse(format!(
+                "the agent is running `{command}`, and a decision made meanwhile is void; try \
+                 again when it has ended, or interrupt it"
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Remembers an agent program, so that nothing it starts can decide.
+pub fn notice_host(project: &Project, state: &State) -> Result<()> {
+    let Some((host, _)) =
+        processes::host_and_hook().filter(|(host, _)| !state.hosts.contains(host))
+    else {
+        return Ok(());
+    };
+    // A payload that was piped in by hand, in the agent's shell, says nothing about its host.
+    let is_calling = |protocol: &Protocol| {
+        protocol.program.is_some_and(|program| host.runs(program))
+            && (!protocol.always_names_project || project.environment.project_folder.is_some())
+    };
+    if !Host::all().map(Host::protocol).any(is_calling) {
+        return Ok(());
+    }
+    store::update(project, |state| {
+        state.hosts.retain(|known| *known != host && known.is_alive());
+        state.hosts.push(host);
+        Ok(())
+    })
+}
+
+pub fn require_terminal(project: &Project) -> Result<()> {
+    if project.environment.has_terminal {
+        return presence(&store::read(project)?).require_person();
+    }
+    refuse("only a person decides this, at a terminal, and standard input is not one")
+}
+
+/// For set-up, which scripts may run: but not a script of the agent's.
+pub fn refuse_agent(project: &Project) -> Result<()> {
+    match presence(&store::read(project)?) {
+        Presence::Unsettled(command) if !project.environment.has_terminal => {
+            Presence::Busy(command)
+        }
+        presence => presence,
+    }
+    .require_person()
+}

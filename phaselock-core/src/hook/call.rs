@@ -1,0 +1,95 @@
+//! One hook call: its event, and the folders and files that the payload means.
+
+use std::path::{Path, PathBuf};
+
+use phaselock_gate::path::{portable, resolve};
+
+use crate::{
+    host::{Event, Protocol},
+    layout::home::Home,
+    project::{Project, discovery, environment::Environment},
+    text::short_digest,
+};
+
+/// One event, and the surroundings in which it is answered.
+pub struct Hook<'a> {
+    pub environment: &'a Environment,
+    /// The folder in which the hook's process started.
+    folder: &'a Path,
+    pub event: &'a Event,
+    /// Whether the host passes context from this event on to the model.
+    pub takes_context: bool,
+    /// The agent's working folder, with links resolved.
+    pub cwd: PathBuf,
+}
+
+impl<'a> Hook<'a> {
+    pub fn new(
+        environment: &'a Environment,
+        folder: &'a Path,
+        protocol: &Protocol,
+        event: &'a Event,
+    ) -> Self {
+        let base = environment.project_folder.as_deref().unwrap_or(folder);
+        let given = event.cwd.as_deref().map(portable).filter(|cwd| !is_foreign(cwd));
+        let cwd = resolve(&base.join(given.unwrap_or_default()), true);
+        let takes_context = protocol.takes_context.contains(&event.moment);
+        Self { environment, folder, event, takes_context, cwd }
+    }
+
+    pub fn home(&self) -> Home<'_> {
+        self.environment.home_folder()
+    }
+}
+
+/// `C:/…`, where that is not an absolute path.
+fn is_foreign(path: &str) -> bool {
+    path.get(1..3) == Some(":/") && Path::new(path).is_relative()
+}
+
+/// The folders that the conversation is about, the likeliest first.
+pub fn folders(hook: &Hook) -> impl Iterator<Item = PathBuf> {
+    let own = hook.environment.project_folder.as_deref().unwrap_or(hook.folder);
+    std::iter::once(hook.cwd.clone())
+        .chain((*own != hook.cwd).then_some(own).into_iter().map(|own| resolve(own, true)))
+}
+
+pub fn home_project(hook: &Hook) -> Option<Project> {
+    folders(hook).find_map(|folder| discovery::project_at(hook.environment, &folder))
+}
+
+/// The file that a path in the payload means.
+pub fn locate(hook: &Hook, path: &str, follow_last: bool) -> PathBuf {
+    // Where a backslash is an ordinary character, `..\..\x` is a file in the working folder.
+    let is_literal = cfg!(unix)
+        && path.starts_with("..\\")
+        && !hook.event.cwd.as_deref().is_some_and(|cwd| is_foreign(&portable(cwd)));
+    let path = if is_literal { path.to_owned() } else { portable(path) };
+    let cwd =
+        hook.event.cwd.as_deref().map(portable).filter(|cwd| is_foreign(cwd)).unwrap_or_default();
+    let cwd = format!("{}/", cwd.trim_end_matches('/'));
+    // Git Bash writes `D:/a` as `/d/a`.
+    let drive = cwd.get(..1).filter(|_| cwd.len() > 1).unwrap_or("/");
+    let path = path
+        .strip_prefix(&format!("/{}/", drive.to_lowercase()))
+        .map_or(path.clone(), |rest| format!("{drive}:/{rest}"));
+    let full = match path.split_at_checked(cwd.len()) {
+        Some((start, rest)) if is_foreign(&path) && start.eq_ignore_ascii_case(&cwd) => {
+            hook.cwd.join(rest)
+        }
+        _ => match path.strip_prefix("~/") {
+            Some(rest) => hook.environment.user_home.join(rest),
+            None => hook.cwd.join(&path),
+        },
+    };
+    resolve(&full, follow_last)
+}
+
+/// Names a tool call across its hooks. Without the host's id, its content does.
+pub fn key(hook: &Hook, content: &str) -> String {
+    short_digest(format!(
+        "{}\0{}",
+        hook.event.conversation,
+        hook.event.call.as_deref().unwrap_or(content)
+    ))
+}

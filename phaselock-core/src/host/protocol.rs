@@ -1,0 +1,150 @@
+//! The form that each host's file fills in.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{Event, Moment, Payload, Reply, Tools, Verdict};
+
+/// All that is known of one host.
+pub struct Protocol {
+    /// Its name on the command line.
+    pub name: &'static str,
+    /// Its events' names. The first [`Wiring::wired_events`] are those that `init` wires.
+    pub events: &'static [(&'static str, Moment)],
+    /// Events before a tool that can only read, which go on when Phaselock fails.
+    pub read_only_events: &'static [&'static str],
+    /// Tells the event from the payload's keys, where nothing names it.
+    pub guess_event: fn(&Payload) -> Option<String>,
+    /// Turns a payload, given its event's name and moment, into the neutral event.
+    pub read: fn(&Payload, &str, Moment) -> Result<Event, String>,
+    /// Puts a verdict on the named event into the host's shape.
+    pub reply: fn(&str, Verdict) -> Reply,
+    /// The moments at which context reaches the model.
+    pub takes_context: &'static [Moment],
+    pub tools: Tools,
+    /// The name of its command-line program. Nothing that this program starts can approve.
+    /// Editors are not named, because they also start the person's own terminal.
+    pub program: Option<&'static str>,
+    /// A key that is in all of its payloads, and in no other host's.
+    pub marker_key: Option<&'static str>,
+    /// Recognises its payload when it runs a hook from Claude Code's settings.
+    pub sent_as_claude: fn(&Payload) -> bool,
+    /// An environment variable that only this host gives to its hooks.
+    pub announcing_variable: Option<&'static str>,
+    /// The environment variable in which it gives its hooks the project's folder.
+    pub project_variable: Option<&'static str>,
+    /// Whether every hook gets that variable, so that a call without it was made by hand.
+    pub always_names_project: bool,
+    /// Files that wire its hooks or can switch them off, in a project or in the user's home
+    /// folder. A final `/` means a whole folder. They are protected, and watched for changes.
+    pub settings: &'static [&'static str],
+    /// More of those, which count only in the user's home folder.
+    pub user_settings: &'static [&'static str],
+    /// Whether these parsed settings switch all hooks off.
+    pub switches_hooks_off: fn(&Value) -> bool,
+    pub transcripts: Option<Transcripts>,
+    /// None, if `init` has nothing to set up.
+    pub wiring: Option<Wiring>,
+}
+
+/// Where a host keeps past conversations, as files of JSON lines.
+pub struct Transcripts {
+    /// Below the user's home folder.
+    pub folder: &'static str,
+    /// The content of a record, if a person typed it.
+    pub typed_prompt: fn(&Value) -> Option<&Value>,
+    /// The project of a transcript file, where its records have no `cwd`.
+    pub project_of: fn(&Path) -> Option<PathBuf>,
+}
+
+/// How `init` sets a host up.
+pub struct Wiring {
+    /// The settings file that gets the hooks, in a project.
+    pub file: &'static str,
+    /// A further file that the host reads there, and that people keep out of git.
+    pub local_file: Option<&'static str>,
+    /// The file that gets the hooks in the user's home folder.
+    pub user_file: Option<&'static str>,
+    /// A file that the host reads in place of `file`, unless it is empty.
+    pub replaced_by: Option<&'static str>,
+    /// Files and folders which show that a project uses this host.
+    pub signs: &'static [&'static str],
+    /// Whether the events stand under a `hooks` key.
+    pub is_wrapped: bool,
+    /// Whether `"version": 1` must stand beside that key.
+    pub is_versioned: bool,
+    pub wired_events: usize,
+    /// One entry of an event's list, given the shell command.
+    pub entry: fn(Moment, String) -> Value,
+    /// Whether the command must name the event, because the payload does not.
+    pub names_event: bool,
+    /// The denial to print when Phaselock is not installed, where exit status 2 will not do.
+    pub printed_denial: Option<fn(&str) -> Value>,
+    /// A payload that asks to write the given file, for `doctor` to try.
+    pub sample: fn(&str) -> Value,
+    /// A rule file and its front matter, for a host that may not pass our context on.
+    pub rule_file: Option<(&'static str, &'static str)>,
+    /// A step that `init` cannot take for the person.
+    pub person_must: Option<&'static str>,
+}
+
+impl Protocol {
+    pub const DEFAULT: Self = Self {
+        name: "",
+        events: &[],
+        read_only_events: &[],
+        guess_event: |_| None,
+        read: |payload, name, moment| payload.event(name, moment),
+        reply: |_, _| Reply::default(),
+        takes_context: &[Moment::Start, Moment::Prompt, Moment::After],
+        tools: Tools::NONE,
+        program: None,
+        marker_key: None,
+        sent_as_claude: |_| false,
+        announcing_variable: None,
+        project_variable: None,
+        always_names_project: false,
+        settings: &[],
+        user_settings: &[],
+        switches_hooks_off: |_| false,
+        transcripts: None,
+        wiring: None,
+    };
+
+    /// The event's name: from the payload, or else from the command line, or else guessed.
+    pub fn event_name(&self, payload: &Payload, given: Option<&str>) -> Option<String> {
+        let named = payload.text(&["hook_event_name", "agent_action_name", "event"]);
+        named.or(given.map(str::to_owned)).or_else(|| (self.guess_event)(payload))
+    }
+
+    pub fn moment(&self, name: &str) -> Option<Moment> {
+        self.events.iter().find(|(known, _)| *known == name).map(|(_, moment)| *moment)
+    }
+}
+
+impl Wiring {
+    pub const DEFAULT: Self = Self {
+        file: "",
+        local_file: None,
+        user_file: None,
+        replaced_by: None,
+        signs: &[],
+        is_wrapped: true,
+        is_versioned: false,
+        wired_events: 0,
+        entry: |_, command| json!({"command": command}),
+        names_event: false,
+        printed_denial: None,
+        sample: |_| Value::Null,
+        rule_file: None,
+        person_must: None,
+    };
+
+    /// The settings file that the host reads in this project.
+    pub fn file_in(&self, root: &Path) -> PathBuf {
+        let has_content = |file: &PathBuf| file.metadata().is_ok_and(|found| found.len() > 0);
+        let replacement = self.replaced_by.map(|name| root.join(name)).filter(has_content);
+        replacement.unwrap_or_else(|| root.join(self.file))
+    }
+}

@@ -1,0 +1,65 @@
+//! What the hosts' settings files are, and what in them concerns hooks.
+
+use serde_json::Value;
+
+use super::Host;
+
+/// Every hook command of ours holds this.
+pub const HOOK_MARK: &str = "phaselock hook ";
+
+/// Every host's hook settings in a project. A final `/` means a whole folder.
+pub fn in_project() -> impl Iterator<Item = &'static str> {
+    Host::all().flat_map(|host| host.protocol().settings).copied()
+}
+
+/// Every host's hook settings in the user's home folder.
+pub fn in_user_home() -> impl Iterator<Item = &'static str> {
+    in_project().chain(Host::all().flat_map(|host| host.protocol().user_settings).copied())
+}
+
+/// Reads settings as hosts do, with comments allowed. An empty file is null.
+pub fn parse(text: &str) -> Option<Value> {
+    let text = text.trim_start_matches('\u{feff}');
+    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &Default::default());
+    parsed.ok().map(Option::unwrap_or_default)
+}
+
+pub fn switch_hooks_off(settings: &Value) -> bool {
+    Host::all().any(|host| (host.protocol().switches_hooks_off)(settings))
+}
+
+/// Our hook commands, anywhere in the settings.
+pub fn our_commands(settings: &Value) -> Vec<&str> {
+    match settings {
+        Value::String(text) if text.contains(HOOK_MARK) => vec![text],
+        Value::Array(items) => items.iter().flat_map(our_commands).collect(),
+        Value::Object(fields) => fields.values().flat_map(our_commands).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether a path, in a project or elsewhere, is some host's settings.
+pub fn is_settings_file(path: &str) -> bool {
+    in_user_home().any(|name| path.ends_with(name) || (name.ends_with('/') && path.contains(name)))
+}
+
+/// The part of a settings file that can affect hooks; none if it does not parse. Hosts rewrite
+/// the rest all the time, for example to save a permission.
+pub fn what_affects_hooks(path: &str, text: &str) -> Option<Value> {
+    let settings = if path.ends_with(".toml") { toml::from_str(text).ok()? } else { parse(text)? };
+    if Host::wired().any(|(_, wiring)| !wiring.is_wrapped && path.ends_with(wiring.file)) {
+        return Some(settings);
+    }
+    let pairs = settings.as_object().into_iter().flatten();
+    let kept = pairs.filter(|(key, value)| can_affect_hooks(key, value));
+    Some(kept.map(|(key, value)| (key.clone(), value.clone())).collect())
+}
+
+/// `env` counts because it can put another `phaselock` on the path.
+fn can_affect_hooks(key: &str, value: &Value) -> bool {
+    let is_about_hooks = |key: &str| key.to_lowercase().contains("hook");
+    let mut inner_keys = value.as_object().into_iter().flat_map(|table| table.keys());
+    is_about_hooks(key)
+        || key == "env"
+        || (key == "features" && inner_keys.any(|key| is_about_hooks(key)))
+}

@@ -1,0 +1,50 @@
+//! The per-user folder: keys, the model, and the memory of guarded projects.
+
+use std::path::{Path, PathBuf};
+
+use crate::{
+    error::Result,
+    sys::files,
+    text::{short_digest, slashed},
+};
+
+#[derive(Clone, Copy)]
+pub struct Home<'a>(pub &'a Path);
+
+impl Home<'_> {
+    /// The agent may not read this folder.
+    pub fn keys(self) -> PathBuf {
+        self.0.join("keys")
+    }
+
+    pub fn model(self) -> PathBuf {
+        self.0.join("all-MiniLM-L6-v2.writ")
+    }
+
+    /// What a settings file held before `init` changed it.
+    pub fn original_of(self, settings: &Path) -> PathBuf {
+        self.0.join("originals").join(short_digest(slashed(settings)))
+    }
+
+    fn marker(self, root: &Path) -> PathBuf {
+        self.0.join("projects").join(short_digest(slashed(root)))
+    }
+
+    pub fn remembers(self, root: &Path) -> bool {
+        self.marker(root).exists()
+    }
+
+    pub fn projects(self) -> impl Iterator<Item = PathBuf> {
+        files::files_below(&self.0.join("projects"))
+            .filter_map(|marker| files::read_source(&marker))
+            .map(PathBuf::from)
+    }
+
+    pub fn remember(self, root: &Path) -> Result<()> {
+        files::write(&self.marker(root), slashed(root))
+    }
+
+    pub fn forget(self, root: &Path) -> Result<()> {
+        files::remove(&self.marker(root))
+    }
+}

@@ -1,0 +1,35 @@
+//! What one run of the linters and checks gives.
+
+use phaselock_lint::{Finding, Run, Severity};
+use serde::Serialize;
+
+use crate::state::Waiver;
+
+/// What the linters and the rules' checks found.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// How each linter ended.
+    pub runs: Vec<Run>,
+    #[serde(skip)]
+    /// Findings that a later slice is expected to settle.
+    pub(crate) deferred: Vec<Finding>,
+}
+
+impl Report {
+    pub(crate) fn waive(&mut self, waivers: &[Waiver]) {
+        let is_waived = |id: &str| waivers.iter().any(|waiver| waiver.id == id);
+        // The signs of silenced linters always reach the reviewer.
+        self.findings.retain(|finding| {
+            finding.rule == "suppression"
+                || !(is_waived(&finding.rule)
+                    || (finding.tool != "phaselock" && is_waived(&finding.tool)))
+        });
+    }
+
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error)
+    }
+}

@@ -1,0 +1,133 @@
+//! The plan files of a work tree: reading them, checking them, and finding those that wait.
+
+use std::path::Path;
+
+use phaselock_gate::Statement;
+use phaselock_slice::{Pattern, Plan, Problem, Surroundings, Tier};
+use serde::Serialize;
+
+use super::signing::{self, PLAN_GATE};
+use crate::{
+    config::Config,
+    error::{Result, invalid, refuse},
+    layout::{PLANS, gate_path, plan_path},
+    magento,
+    project::{Project, classes::is_protected},
+    state::{Decisions, store},
+    sys::files,
+    text::digest,
+};
+
+/// The outcome of checking a plan.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PlanCheck {
+    /// The plan's name.
+    pub plan: String,
+    /// Its file, relative to the root.
+    pub path: String,
+    /// None means that it can be approved.
+    pub problems: Vec<Problem>,
+}
+
+fn name_of(path: &Path) -> Option<String> {
+    Some(
+        path.file_name()?
+            .to_str()?
+            .strip_suffix(".md")
+            .filter(|name| !name.starts_with('.') && !name.is_empty())?
+            .to_owned(),
+    )
+}
+
+/// Normalised, as approvals see it.
+pub fn text(project: &Project, name: &str) -> Result<String> {
+    match files::read_text(&project.plan_file(name))? {
+        Some(text) => Ok(Plan::normalise(&text)),
+        None => invalid(format!("{} does not exist", plan_path(name))),
+    }
+}
+
+pub fn digest_of(project: &Project, name: &str) -> Option<String> {
+    text(project, name).ok().map(digest)
+}
+
+/// The last changed first.
+pub fn names(project: &Project) -> impl Iterator<Item = String> + use<> {
+    files::newest_first(&project.root.join(PLANS)).into_iter().filter_map(|path| name_of(&path))
+}
+
+/// Takes a name or a path; with neither, the active plan or the newest.
+pub fn chosen(project: &Project, given: Option<&str>) -> Result<String> {
+    let given = given.map(|given| name_of(given.as_ref()).unwrap_or_else(|| given.to_owned()));
+    match given
+        .or(store::current(project)?.active().map(|active| active.name.clone()))
+        .or_else(|| names(project).next())
+    {
+        Some(name) if name.contains(['/', '\\']) || name.starts_with('.') => {
+            invalid(format!("`{name}` is not a plan in {PLANS}"))
+        }
+        Some(name) => Ok(name),
+        None => refuse("there is no plan; start one with `phaselock plan new NAME`"),
+    }
+}
+
+/// Leaving out the project's files saves starting git, and skips only the checks of size.
+pub fn problems(project: &Project, text: &str, files: Vec<String>) -> Vec<Problem> {
+    let mut surroundings = Surroundings::default();
+    (surroundings.files, surroundings.is_protected) = (files, is_protected);
+    (surroundings.most_files, surroundings.tiers) =
+        (project.config.plan.max_files, tiers(&project.config));
+    Plan::parse(text).map_or_else(|problem| vec![problem], |plan| plan.check(&surroundings))
+}
+
+pub fn check(project: &Project, name: &str) -> Result<PlanCheck> {
+    let problems = problems(project, &text(project, name)?, project.git().files()?);
+    Ok(PlanCheck { plan: name.to_owned(), path: plan_path(name), problems })
+}
+
+pub fn can_be_approved(project: &Project, name: &str, decisions: &Decisions) -> bool {
+    text(project, name).is_ok_and(|text| {
+        decisions.ended.get(name) != Some(&digest(&text))
+            && problems(project, &text, Vec::new()).is_empty()
+    })
+}
+
+/// Whether no one has approved, rejected or closed the plan as it stands.
+fn is_undecided(project: &Project, name: &str, decisions: &Decisions) -> bool {
+    let digest = digest_of(project, name).unwrap_or_default();
+    let gate = files::read_source(&project.root.join(gate_path(name, PLAN_GATE)));
+    decisions.ended.get(name) != Some(&digest)
+        && !gate
+            .and_then(|text| Statement::read_unverified(&text))
+            .is_some_and(|gate| gate.digest == digest)
+        && decisions.plans.iter().all(|plan| plan.name != name)
+}
+
+/// Those of the `most` newest plans that wait for a first approval.
+pub fn waiting<'a>(
+    project: &'a Project,
+    decisions: &'a Decisions,
+    most: usize,
+) -> impl Iterator<Item = String> + 'a {
+    names(project).take(most).filter(|name| {
+        is_undecided(project, name, decisions) && can_be_approved(project, name, decisions)
+    })
+}
+
+pub fn partly_approved(project: &Project, decisions: &Decisions) -> Option<String> {
+    waiting(project, decisions, usize::MAX)
+        .find(|name| signing::opening_gates(name).any(|gate| project.root.join(gate).exists()))
+}
+
+pub fn newest_undecided(project: &Project, decisions: &Decisions) -> Option<String> {
+    names(project).next().filter(|name| is_undecided(project, name, decisions))
+}
+
+/// The paths that need a plan of at least some tier.
+pub fn tiers(config: &Config) -> Vec<(Pattern, Tier)> {
+    let own = config.tiers.iter();
+    let own = own.flat_map(|(tier, paths)| paths.iter().map(|path| (path.clone(), *tier)));
+    let magento = magento::COMPLEX_PATHS.iter().filter(|_| config.is_magento());
+    own.chain(magento.map(|path| (Pattern::new(path), Tier::Complex))).collect()
+}

@@ -1,0 +1,57 @@
+//! What the engine is told about its surroundings.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use phaselock_gate::path::resolve;
+
+use crate::{host::Host, layout::home::Home};
+
+/// What the engine needs from the process that embeds it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Environment {
+    /// The per-user folder, with the approval key and the model.
+    pub home: PathBuf,
+    /// The user's home folder, where hosts keep their own settings.
+    pub user_home: PathBuf,
+    /// The `phaselock` command, which a hook starts to build the index.
+    pub program: PathBuf,
+    /// A person can be asked: standard input is a terminal.
+    pub has_terminal: bool,
+    /// The project's folder, where a host names it to its hooks.
+    pub(crate) project_folder: Option<PathBuf>,
+    /// The host whose own variable is set.
+    pub(crate) announced_host: Option<Host>,
+}
+
+impl Environment {
+    /// Reads `PHASELOCK_HOME`, `HOME` and the hosts' variables through `variable`.
+    pub fn from_variables(variable: impl Fn(&'static str) -> Option<OsString>) -> Self {
+        let path = |name| {
+            let path = std::path::absolute(variable(name)?).ok()?;
+            Some(if path.components().any(|part| part.as_os_str() == "..") {
+                resolve(&path, true)
+            } else {
+                path
+            })
+        };
+        let user_home =
+            path("HOME").or_else(|| path("USERPROFILE")).unwrap_or_else(|| "/nonexistent".into());
+        let is_announced = |host: &Host| {
+            host.protocol().announcing_variable.is_some_and(|name| variable(name).is_some())
+        };
+        Self {
+            home: path("PHASELOCK_HOME")
+                .unwrap_or_else(|| user_home.join(".local/share/phaselock")),
+            user_home,
+            program: "phaselock".into(),
+            has_terminal: false,
+            project_folder: Host::all().find_map(|host| path(host.protocol().project_variable?)),
+            announced_host: Host::all().filter(is_announced).max(),
+        }
+    }
+
+    pub(crate) fn home_folder(&self) -> Home<'_> {
+        Home(&self.home)
+    }
+}

@@ -1,0 +1,48 @@
+//! One guarded work tree, as plain data.
+
+pub mod classes;
+pub mod discovery;
+pub mod environment;
+pub mod local;
+
+use std::path::{Path, PathBuf};
+
+use environment::Environment;
+
+use crate::{
+    config::Config,
+    layout::{LOCAL, home::Home, plan_path},
+    sys::git::Git,
+    text::slashed,
+};
+
+pub struct Project {
+    pub root: PathBuf,
+    /// The defaults, if there is a fault.
+    pub config: Config,
+    /// Why the config cannot be used, and the repair.
+    pub fault: Option<String>,
+    pub environment: Environment,
+}
+
+impl Project {
+    pub fn git(&self) -> Git<'_> {
+        Git::at(&self.root)
+    }
+
+    pub fn home(&self) -> Home<'_> {
+        self.environment.home_folder()
+    }
+
+    pub fn local(&self, name: &str) -> PathBuf {
+        self.root.join(LOCAL).join(name)
+    }
+
+    pub fn plan_file(&self, name: &str) -> PathBuf {
+        self.root.join(plan_path(name))
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        slashed(path.strip_prefix(&self.root).unwrap_or(path))
+    }
+}

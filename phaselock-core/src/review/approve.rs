@@ -1,0 +1,266 @@
+//! A person's yes and no.
+
+use std::collections::BTreeMap;
+
+use phaselock_gate::Phase;
+use phaselock_slice::Tier;
+
+use super::{
+    handoff,
+    pending::{Pending, PlanView, Subject},
+    view::Review,
+};
+use crate::{
+    access::{self, decisions, person},
+    error::{Error, Result, invalid, refuse},
+    layout::gate_path,
+    ledger::coverage,
+    plan::{
+        approval, candidate, drafts,
+        signing::{self, PLAN_GATE},
+    },
+    project::Project,
+    rules::propose,
+    state::{ActivePlan, State, journal, store},
+    sys::files,
+    text::{digest, slug},
+    tree::{
+        compare::Change,
+        objects, snapshot,
+        version::{Mode, Version},
+    },
+};
+
+const MOST_ENDED: usize = 32;
+
+fn changed_meanwhile<T>() -> Result<T> {
+    refuse(
+        "it changed while you were reading, so nothing was approved; run `phaselock approve` again",
+    )
+}
+
+fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String> {
+    let name = &view.name;
+    let candidate = candidate::load(project, &store::current(project)?, name)?;
+    if digest(&candidate.text) != seen {
+        return changed_meanwhile();
+    }
+    // Signing may wait for a touch, so it comes before the lock.
+    let sign_section = |section: &str| {
+        signing::sign(project, name, &slug(section), &candidate.section_digest(section), Vec::new())
+    };
+    if let Some((section, ..)) = view.section.as_ref().filter(|(_, number, count)| number < count) {
+        let gate = sign_section(section)?;
+        decisions::grant_files(project, vec![(gate_path(name, &slug(section)), Some(gate))])?;
+        return Ok(format!(
+            "Approved the section \"{section}\" of `{name}`. Run `phaselock approve` for the \
+             next one."
+        ));
+    }
+    let mut gates = BTreeMap::new();
+    for section in view.tier.sections().iter().filter(|_| view.tier == Tier::Complex) {
+        let is_valid = signing::valid_gate(project, name, &slug(section))
+            .is_some_and(|gate| gate.digest == candidate.section_digest(section));
+        let existing = files::read_source(&project.root.join(gate_path(name, &slug(section))))
+            .filter(|_| is_valid);
+        gates.insert(
+            slug(section),
+            existing.map_or_else(
+                || sign_section(section),
+                |text| Ok(phaselock_slice::Plan::normalise(&text)),
+            )?,
+        );
+    }
+    gates.insert(PLAN_GATE.into(), signing::sign(project, name, PLAN_GATE, seen, Vec::new())?);
+    decisions::grant(project, |state, writes| {
+        let candidate = candidate::load(project, state, name)?;
+        if digest(&candidate.text) != seen
+            || state.active().is_some_and(|active| active.name != *name)
+        {
+            return changed_meanwhile();
+        }
+        let (earlier, schedule) = (candidate.earlier.as_ref(), candidate.schedule);
+        let baseline = earlier
+            .map(|earlier| earlier.baseline.clone())
+            .filter(|id| snapshot::load(project, id).is_ok());
+        let active = ActivePlan {
+            name: name.clone(),
+            digest: objects::save(project, candidate.text.as_bytes())?,
+            tier: view.tier,
+            gates: gates.iter().map(|(gate, text)| (gate.clone(), digest(text))).collect(),
+            signers: digest(signing::local_signers(project)?),
+            branch: state.branch.clone(),
+            other_branches: project.git().branches()?,
+            baseline: baseline.map_or_else(|| snapshot::take_and_save(project), Ok)?,
+            joined: earlier.map(|earlier| earlier.joined.clone()).unwrap_or_default(),
+            accepted: earlier.map(|earlier| earlier.accepted.clone()).unwrap_or_default(),
+            owed: earlier.map(|earlier| earlier.owed.clone()).unwrap_or_default(),
+            handoff: earlier
+                .and_then(|earlier| earlier.handoff.clone())
+                .filter(|_| schedule.in_review()),
+            schedule,
+        };
+        writes.extend(gates.into_iter().map(|(gate, text)| (gate_path(name, &gate), Some(text))));
+        let decisions = &mut state.decisions;
+        decisions.plans.retain(|plan| plan.name != *name);
+        decisions.plans.push(active);
+        decisions.ended.remove(name);
+        (decisions.revoked, decisions.remark) = (None, None);
+        Ok(format!("Approved the plan `{name}`. {}", go_on(project, state)))
+    })
+}
+
+fn approve_slice(project: &Project, shown: &Review, seen: &str) -> Result<String> {
+    let (plan, slice) = (&shown.plan, &shown.slice);
+    let state = store::current(project)?;
+    let Some((active, handoff)) =
+        state.active().and_then(|active| Some((active, handoff::load(project, &active.handoff)?)))
+    else {
+        return changed_meanwhile();
+    };
+    // An earlier review under this name is still evidence.
+    let names = std::iter::once(signing::slice_gate(slice))
+        .chain((2..).map(|n| format!("{}~{n}", signing::slice_gate(slice))));
+    let gate = names
+        .into_iter()
+        .find(|gate| !project.root.join(gate_path(plan, gate)).exists())
+        .unwrap_or_default();
+    let text = signing::sign(
+        project,
+        plan,
+        &gate,
+        &format!("{}:{seen}", active.digest),
+        coverage::signed_changes(project, &handoff.changes)?,
+    )?;
+    decisions::grant(project, |state, writes| {
+        let is_clear = state.decisions.hold.is_empty();
+        let Some(now) = state.active_mut().filter(|now| is_clear && now.handoff == active.handoff)
+        else {
+            return changed_meanwhile();
+        };
+        if handoff.digest() != seen
+            || approval::lapse(project, now).is_some()
+            || handoff::is_outdated(project, now)?
+        {
+            return changed_meanwhile();
+        }
+        now.schedule.approve().map_err(Error::within(plan))?;
+        now.accepted.clear();
+        now.gates.insert(gate.clone(), digest(&text));
+        (now.baseline, now.joined, now.owed) =
+            (snapshot::take_and_save(project)?, Default::default(), handoff.owed);
+        (state.decisions.handoff, state.decisions.remark) = (now.handoff.take(), None);
+        writes.push((gate_path(plan, &gate), Some(text)));
+        Ok(format!("Approved slice `{slice}`. {}", go_on(project, state)))
+    })
+}
+
+/// Closes the active plan if no slice is left, and says what comes next.
+pub fn go_on(project: &Project, state: &mut State) -> String {
+    let Some(active) = state.active() else { return String::new() };
+    let (name, digest) = (active.name.clone(), active.digest.clone());
+    match active.schedule.current() {
+        Some(slice) if active.schedule.in_review() => {
+            return format!("Slice `{}` still waits for review.", slice.id);
+        }
+        Some(slice) => {
+            return format!("Slice `{}` is open; tell the agent to go on.", slice.id);
+        }
+        None => {}
+    }
+    if state.decisions.ended.len() > MOST_ENDED {
+        state.decisions.ended.retain(|name, _| {
+            project.plan_file(name).exists()
+                && !project.root.join(gate_path(name, PLAN_GATE)).exists()
+        });
+    }
+    state.decisions.end_plan(&name, Some(digest));
+    format!("The plan `{name}` is finished and closed.")
+}
+
+pub fn reopen(project: &Project, remark: &str) -> Result<()> {
+    decisions::grant(project, |state, _| {
+        let Some(active) = state.active_mut() else { return refuse("no plan is active") };
+        active.schedule.reject().map_err(|error| Error::Refused(error.to_string()))?;
+        active.handoff = None;
+        state.decisions.tell(remark.to_owned());
+        Ok(())
+    })
+}
+
+/// Signs what the person was shown, unless it has changed since. Says what was recorded.
+pub fn approve(project: &Project, pending: &Pending) -> Result<String> {
+    person::require_terminal(project)?;
+    let outcome = match &pending.subject {
+        Subject::Plan(view) => approve_plan(project, view, &pending.digest)?,
+        Subject::Slice(review) => approve_slice(project, review, &pending.digest)?,
+        Subject::Diff(review) => {
+            let gate = coverage::sign_diff(project, &pending.digest, review.signed.clone())?;
+            decisions::grant_files(project, vec![gate])?;
+            "Signed the changes. Commit .phaselock/gates with them.".into()
+        }
+        Subject::Rule { path, text } => {
+            let adopted = propose::destination(project, text)?;
+            let change = Change {
+                path: adopted.clone(),
+                before: None,
+                after: Some(Version {
+                    digest: objects::save(project, text.as_bytes())?,
+                    mode: Mode::Plain,
+                    permissions: None,
+                }),
+            };
+            let gate = coverage::sign_diff(
+                project,
+                &pending.digest,
+                coverage::signed_changes(project, &[change])?,
+            )?;
+            decisions::grant_files(
+                project,
+                vec![(adopted.clone(), Some(text.clone())), gate, (path.clone(), None)],
+            )?;
+            format!("The rule is in force, in {adopted}.")
+        }
+    };
+    journal::log(project, "approve", &outcome);
+    Ok(outcome)
+}
+
+/// Sends back what waits. The reason reaches the agent at its next event.
+pub fn reject(project: &Project, reason: &str) -> Result<String> {
+    if reason.trim().is_empty() {
+        return invalid("give a reason; it is what the agent works from");
+    }
+    let mut access = access::current(project)?;
+    access::notice_waiting_plan(project, &mut access, usize::MAX);
+    let remark = |what: &str| format!("The person rejected {what}. Their reason: {reason}");
+    let outcome = match (&access.facts.phase, propose::first_waiting(project)) {
+        (Phase::InReview(slice), _) => {
+            reopen(project, &remark(&format!("slice `{slice}`, which is open again")))?;
+            format!("Rejected slice `{slice}`; it is open again.")
+        }
+        (Phase::Waiting(name), _) => {
+            let digest = drafts::digest_of(project, name).unwrap_or_default();
+            decisions::restrict(project, &[], |decisions| {
+                decisions.ended.insert(name.clone(), digest.clone());
+                decisions.tell(remark(&format!(
+                    "the plan `{name}`, which waits again once it is changed"
+                )));
+            })?;
+            format!("Rejected the plan `{name}`.")
+        }
+        (_, Some((path, text))) => {
+            files::write(
+                &project.local("replaced").join(path.rsplit('/').next().unwrap_or_default()),
+                text,
+            )?;
+            decisions::restrict(project, std::slice::from_ref(&path), |decisions| {
+                decisions.tell(remark(&format!("the proposed rule {path}")))
+            })?;
+            format!("Rejected the rule {path}.")
+        }
+        _ => return refuse("nothing waits for a decision"),
+    };
+    journal::log(project, "reject", &format!("{outcome} {reason}"));
+    Ok(outcome)
+}

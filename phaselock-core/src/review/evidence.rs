@@ -1,0 +1,202 @@
+//! `slice done`: tools gather the evidence, and the agent's opinion counts for nothing.
+
+use std::{process::Command, time::Duration};
+
+use phaselock_gate::{Action, Class, Phase, decide, shell::Analysis};
+use phaselock_lint::{Severity, Stage};
+use phaselock_slice::Tier;
+
+use super::{
+    approve,
+    handoff::{self, Evidence, Handoff, TestRun},
+};
+use crate::{
+    access::{self, Access},
+    error::{Error, Result, refuse},
+    ledger::{commands, work},
+    lint,
+    project::{Project, classes::classify},
+    state::{ActivePlan, journal, store},
+    tree::objects,
+};
+
+const LONGEST_TEST_OUTPUT: usize = 4000;
+
+/// The slice as it stands, linted and not tested.
+pub fn gather(
+    project: &Project,
+    access: &Access,
+    active: &ActivePlan,
+    stage: Stage,
+) -> Result<Handoff> {
+    let Some(slice) = active.schedule.current().cloned() else {
+        return refuse("no slice is open");
+    };
+    let (changes, outside) = work::so_far(project, active)?;
+    let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+    let report = lint::new_in_work(project, &access.state, &paths, stage)?;
+    let waivers = access.state.decisions.waivers.clone();
+    let evidence = Evidence {
+        findings: report.findings,
+        runs: report.runs,
+        outside,
+        waivers,
+        remark: access.state.decisions.remark.clone().map(|(_, remark)| remark),
+        ..Evidence::default()
+    };
+    Ok(Handoff {
+        plan: active.name.clone(),
+        plan_digest: active.digest.clone(),
+        slice,
+        changes,
+        evidence,
+        owed: report.deferred,
+    })
+}
+
+fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
+    let Handoff { slice, changes, evidence, .. } = handoff;
+    let is_missing = |path: &&str| {
+        project.root.join(path).symlink_metadata().is_err()
+            && changes.iter().all(|change| change.path != *path)
+    };
+    let named = slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str());
+    let mut problems: Vec<_> = named
+        .filter(is_missing)
+        .map(|path| {
+            format!("{path} is named in the slice and does not exist; write it, or amend the plan")
+        })
+        .collect();
+    // No snapshot shows a change to a file that git ignores.
+    let has_ignored = || {
+        project
+            .git()
+            .ignored(
+                slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str()),
+            )
+            .is_ok_and(|ignored| ignored.iter().any(|path| classify(path) == Class::Ordinary))
+    };
+    if changes.is_empty() && !has_ignored() {
+        problems.push("nothing in the slice has changed".into());
+    }
+    let errors =
+        evidence.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    if errors > 0 {
+        problems.push(format!(
+            "{errors} new lint error{}; fix the code",
+            if errors == 1 { " remains" } else { "s remain" }
+        ));
+    }
+    let blocking = evidence
+        .runs
+        .iter()
+        .filter(|run| run.blocks() && evidence.waivers.iter().all(|waiver| waiver.id != run.tool));
+    problems.extend(blocking.filter_map(|run| {
+        Some(format!(
+            "{}; a person can repair it, or run `phaselock waive {} REASON`",
+            run.trouble()?,
+            run.tool
+        ))
+    }));
+    problems
+}
+
+/// The command runs the agent's code, so it is watched like any other.
+fn run_test(
+    project: &Project,
+    access: &Access,
+    command: &str,
+    problems: &mut Vec<String>,
+) -> Result<TestRun> {
+    let call = format!("verify-{}", std::process::id());
+    commands::begin(project, access, &call, &call, command, &Analysis::default())?;
+    let limit = project.config.plan.verify_timeout;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(&project.root);
+    let output = phaselock_lint::process::run(&mut shell, None, Duration::from_secs(limit));
+    let advice =
+        " If the verify command wrote them, git must ignore them or the slice must name them.";
+    problems.extend(
+        commands::end(project, &call, command)?.notes.into_iter().map(|note| note + advice),
+    );
+    let output = output.map_err(Error::within("sh"))?;
+    match output.code {
+        Some(0) => {}
+        _ if output.timed_out => problems.push(format!("`{command}` timed out after {limit} s")),
+        _ => problems.push(format!("`{command}` failed")),
+    }
+    let text = output.stdout + &output.stderr;
+    let start = text.ceil_char_boundary(text.len().saturating_sub(LONGEST_TEST_OUTPUT));
+    Ok(TestRun {
+        command: command.to_owned(),
+        passed: output.code == Some(0),
+        output: text[start..].trim().to_owned(),
+    })
+}
+
+fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<String> {
+    store::update(project, |state| {
+        let is_clear = state.decisions.hold.is_empty();
+        let is_same = |now: &&mut ActivePlan| {
+            is_clear && (&now.digest, &now.baseline) == (&before.digest, &before.baseline)
+        };
+        let Some(active) = state.active_mut().filter(is_same) else {
+            return refuse("the plan's state changed meanwhile; see `phaselock status`");
+        };
+        if work::so_far(project, active)?.0 != handoff.changes {
+            return refuse(
+                "the slice's files changed while it was being checked; run `phaselock slice \
+                 done` again",
+            );
+        }
+        if !active.schedule.in_review() {
+            active.schedule.submit().map_err(Error::within(&before.name))?;
+        }
+        active.handoff = Some(objects::save_record(project, handoff)?);
+        let mut next = format!(
+            "Slice `{}` is in review, and every write is denied. Ask the person to run \
+             `phaselock approve`, and stop.",
+            handoff.slice.id
+        );
+        if active.tier == Tier::Patch {
+            active.schedule.approve().map_err(Error::within(&before.name))?;
+            state.decisions.handoff = active.handoff.take();
+            next = format!("{} `phaselock review` shows its diff.", approve::go_on(project, state));
+        }
+        state.decisions.remark = None;
+        objects::sweep(project, state);
+        Ok(next)
+    })
+}
+
+/// Checks the open slice and, if nothing is wrong, halts it for review. A patch closes.
+/// Gives `None` if no slice is open.
+pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
+    let access = access::current(project)?;
+    let active = match (&access.facts.phase, access.state.active()) {
+        (Phase::Open(_), Some(active)) => active,
+        (Phase::InReview(_), Some(active)) if handoff::is_outdated(project, active)? => active,
+        _ => return Ok(None),
+    };
+    let mut unpaused = access.facts.clone();
+    unpaused.paused = false;
+    decide(Action::Publish, &unpaused).map_err(|denial| Error::Refused(denial.to_string()))?;
+    let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
+    let mut problems = shortcomings(project, &handoff);
+    if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
+        handoff.evidence.test = Some(run_test(project, &access, command, &mut problems)?);
+    }
+    let next = match problems.is_empty() {
+        true => hand_in(project, active, &handoff)?,
+        false => format!(
+            "Slice `{}` is not done. Put that right, then run `phaselock slice done` again.",
+            handoff.slice.id
+        ),
+    };
+    journal::log(
+        project,
+        if problems.is_empty() { "done" } else { "not-done" },
+        &format!("slice `{}` {}", handoff.slice.id, problems.join("; ")),
+    );
+    Ok(Some(Evidence { problems, next, ..handoff.evidence }))
+}

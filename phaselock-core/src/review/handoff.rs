@@ -1,0 +1,91 @@
+//! The record of a slice that was handed in: its changes, and what the tools found.
+
+use phaselock_lint::{Finding, Run};
+use phaselock_slice::Slice;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    error::Result,
+    ledger::work,
+    project::Project,
+    state::{ActivePlan, Waiver},
+    text::{clip, digest, json, list},
+    tree::{compare::Change, objects},
+};
+
+/// What `slice done` found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// Why the slice is not done. With none, it was handed in.
+    pub problems: Vec<String>,
+    /// Findings that the slice introduced.
+    pub findings: Vec<Finding>,
+    /// How each linter ended.
+    pub runs: Vec<Run>,
+    /// The slice's `verify` command, if it ran.
+    pub test: Option<TestRun>,
+    /// Files outside the slice that changed since it opened. They do not block.
+    pub outside: Vec<String>,
+    /// What was set aside.
+    pub waivers: Vec<Waiver>,
+    /// What the person said when they last sent this slice back.
+    #[serde(default)]
+    pub remark: Option<String>,
+    /// What happens next.
+    pub next: String,
+}
+
+/// A run of a slice's `verify` command.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestRun {
+    /// The command.
+    pub command: String,
+    /// Whether it exited with success in time.
+    pub passed: bool,
+    /// The end of what it printed.
+    pub output: String,
+}
+
+/// The record of a slice that was handed in.
+#[derive(Serialize, Deserialize)]
+pub struct Handoff {
+    pub plan: String,
+    /// The name of the plan's saved text.
+    pub plan_digest: String,
+    pub slice: Slice,
+    pub changes: Vec<Change>,
+    pub evidence: Evidence,
+    pub owed: Vec<Finding>,
+}
+
+impl Handoff {
+    pub fn digest(&self) -> String {
+        digest(json(self))
+    }
+
+    pub fn brief(&self) -> String {
+        let files = list(self.changes.iter().map(|change| &change.path));
+        let test = self
+            .evidence
+            .test
+            .as_ref()
+            .map_or(String::new(), |test| format!("; `{}` passed", clip(&test.command, 200)));
+        format!(
+            "The previous slice, `{}`, changed {files}{test}; it left {} warnings.",
+            self.slice.id,
+            self.evidence.findings.len()
+        )
+    }
+}
+
+pub fn load(project: &Project, id: &Option<String>) -> Option<Handoff> {
+    objects::load_record(project, id.as_ref()?).ok()
+}
+
+/// Whether the slice's files changed after it was handed in.
+pub fn is_outdated(project: &Project, active: &ActivePlan) -> Result<bool> {
+    load(project, &active.handoff)
+        .map_or(Ok(false), |handoff| Ok(work::so_far(project, active)?.0 != handoff.changes))
+}

@@ -1,0 +1,64 @@
+//! The project's rule book: the team's files over the packs.
+
+use phaselock_glob::Dialect;
+use phaselock_lint::Check;
+use writ::{Rule, RuleBook};
+
+use super::packs;
+use crate::{layout::RULES, project::Project, sys::files};
+
+pub fn is_off(project: &Project, id: &str) -> bool {
+    project.config.rules.off.iter().any(|glob| Dialect::PLAIN.matches(glob, id))
+}
+
+/// Corpora in `.jsonl` are large and hold no checks, so the gate leaves them out.
+pub fn load(project: &Project, with_corpora: bool) -> RuleBook {
+    let mut book = team_rules(project, with_corpora);
+    let own = book.rules.len();
+    for (pack, text) in packs::rules(&project.config.packs) {
+        let mut one = RuleBook::default();
+        one.read(pack, text.as_bytes());
+        book.problems.extend(one.problems);
+        // A team's rule with the same id replaces the pack's.
+        one.rules.retain(|rule| !book.has(&rule.id));
+        one.rules.into_iter().for_each(|rule| book.add(rule));
+    }
+    let mut rules = std::mem::take(&mut book.rules);
+    for (n, rule) in rules.iter_mut().enumerate() {
+        rule.severity =
+            project.config.rules.severity.get(&rule.id).copied().unwrap_or(rule.severity);
+        for links in [&mut rule.depends_on, &mut rule.conflicts_with, &mut rule.related] {
+            links.retain(|id| !is_off(project, id) && (n < own || book.has(id)));
+        }
+    }
+    rules.retain(|rule| !is_off(project, &rule.id));
+    book.rules = rules;
+    book
+}
+
+pub fn team_rules(project: &Project, with_corpora: bool) -> RuleBook {
+    let mut book = RuleBook::default();
+    let mut files: Vec<_> =
+        files::files_below(&project.root.join(RULES)).map(|file| project.relative(&file)).collect();
+    files.retain(|name| RuleBook::reads(name) && (with_corpora || !name.ends_with(".jsonl")));
+    files.sort();
+    for name in files {
+        match std::fs::read(project.root.join(&name)) {
+            Ok(content) => book.read(&name, &content),
+            Err(error) => book.problems.push(writ::Problem::new(name, error.to_string())),
+        }
+    }
+    book
+}
+
+pub fn problems(project: &Project) -> Vec<writ::Problem> {
+    team_rules(project, true).problems
+}
+
+pub fn checks_of(rule: &Rule) -> std::result::Result<Vec<Check>, phaselock_lint::Error> {
+    let checks = rule
+        .check
+        .as_ref()
+        .map_or(Ok(Vec::new()), |spec| Check::parse(&rule.id, &rule.title, spec))?;
+    Ok(checks.into_iter().map(|check| check.within(&rule.languages, &rule.paths)).collect())
+}

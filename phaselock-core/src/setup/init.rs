@@ -1,0 +1,161 @@
+//! What guarding a project would change.
+
+use std::path::Path;
+
+use phaselock_gate::path::resolve;
+
+use super::{edits::Changes, wiring};
+use crate::{
+    config::{self, Config},
+    error::{Error, Result, invalid},
+    host::Host,
+    layout::CONFIG,
+    project::{discovery, environment::Environment},
+    rules::packs,
+    sys::{files, git::Git, platform},
+    text::json,
+};
+
+const SKILL: &str = include_str!("../../assets/SKILL.md");
+
+pub const SKILLS: [&str; 2] =
+    [".claude/skills/phaselock/SKILL.md", ".agents/skills/phaselock/SKILL.md"];
+
+const HOST_RULE: &str = include_str!("../../assets/host-rule.md");
+
+/// Where `uninstall` keeps a config that is worth keeping, for `init` to find.
+pub const SHELVED_CONFIG: &str = ".phaselock/config.toml.off";
+
+/// What `init` is asked for.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// With none, the hosts that the project shows signs of, or else Claude Code.
+    pub hosts: Vec<Host>,
+    /// With none, the packs that the project's files suggest.
+    pub packs: Vec<String>,
+    /// No packs at all.
+    pub no_packs: bool,
+    /// Wire the hooks in the user's own settings, which every work tree gets.
+    pub user_level: bool,
+    /// Guard the engine's folder, and not the whole repository.
+    pub here: bool,
+}
+
+/// What guarding this project would change. Nothing is written.
+pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<Changes> {
+    setup.packs.iter().try_for_each(|pack| config::require_pack(pack)).map_err(Error::Invalid)?;
+    if setup.hosts.contains(&Host::Generic) {
+        return invalid(
+            "`generic` has no settings to wire; connect it with a script of your own, and run \
+             `phaselock init` without it",
+        );
+    }
+    let folder = resolve(folder, true);
+    let Some(top) = Git::at(&folder).top() else {
+        return invalid("Phaselock needs git; run `git init` first");
+    };
+    let root = if setup.here {
+        &folder
+    } else {
+        discovery::root_of(environment, &folder).filter(|root| root.starts_with(top)).unwrap_or(top)
+    };
+    let mut changes = Changes { root: root.to_owned(), guards: Some(true), ..Changes::default() };
+    plan_config(setup, &mut changes)?;
+    let mut hosts = setup.hosts.clone();
+    hosts.extend(hosts.contains(&Host::Windsurf).then_some(Host::Devin));
+    if hosts.is_empty() {
+        // The skill's own folder is no sign of a host.
+        let is_sign = |sign: &&str| {
+            root.join(sign).exists()
+                && (*sign != ".claude"
+                    || files::files_below(&root.join(sign)).any(|file| !file.ends_with(SKILLS[0])))
+        };
+        hosts.extend(
+            Host::wired()
+                .filter(|(_, wiring)| wiring.signs.iter().any(is_sign))
+                .map(|(host, _)| host),
+        );
+        hosts.extend(hosts.is_empty().then_some(Host::Claude));
+    }
+    for (host, wiring) in Host::wired().filter(|(host, _)| hosts.contains(host)) {
+        let file = if setup.user_level {
+            wiring.user_file.map(|name| environment.user_home.join(name))
+        } else {
+            None
+        };
+        let file = file.unwrap_or_else(|| wiring.file_in(root));
+        let wired = files::read_text(&file).and_then(|before| {
+            Ok((
+                wiring::wire(host, wiring, before.as_deref()).map_err(Error::within(&file))?,
+                before,
+            ))
+        });
+        match wired {
+            Ok((after, before)) => {
+                let original = json(&(before, &after));
+                changes
+                    .set(file, Some(after))
+                    .into_iter()
+                    .for_each(|edit| edit.original = Some(original.clone()));
+                changes.notes.push(format!(
+                    "Host: {host}.{}",
+                    wiring
+                        .person_must
+                        .map_or(String::new(), |step| format!(" You must still {step}."))
+                ));
+            }
+            Err(error) => changes.problems.push(format!(
+                "{error}; it was left alone, so {host} \
+             is not guarded. Correct it, and run `phaselock init` again"
+            )),
+        }
+        if let Some((name, front)) = wiring.rule_file {
+            changes.set(root.join(name), Some(format!("---\n{front}\n---\n{HOST_RULE}")));
+        }
+    }
+    for skill in SKILLS {
+        changes.set(root.join(skill), Some(SKILL.into()));
+    }
+    Ok(changes)
+}
+
+fn plan_config(setup: &Setup, changes: &mut Changes) -> Result<()> {
+    let root = changes.root.clone();
+    let chosen = if setup.no_packs { Vec::new() } else { packs::choose(&root, &setup.packs) };
+    let text = match files::read_text(&root.join(CONFIG))? {
+        Some(text) => text,
+        None => {
+            let shelved = files::read_text(&root.join(SHELVED_CONFIG))?;
+            changes.set(root.join(SHELVED_CONFIG), None);
+            shelved.map_or_else(
+                || platform::random_hex().map(|id| Config::template(&id[..32], &chosen)),
+                Ok,
+            )?
+        }
+    };
+    let mut packs = Config::parse(&text).map_err(Error::Invalid)?.packs;
+    let mut edited = text.clone();
+    if setup.no_packs && !packs.is_empty()
+        || !setup.packs.is_empty() && chosen.iter().any(|pack| !packs.contains(pack))
+    {
+        packs.retain(|pack| !setup.no_packs && !chosen.contains(pack));
+        packs.extend(chosen);
+        let start = text.find("\npacks").map(|at| at + 1);
+        edited = match start.and_then(|start| Some(start..start + text[start..].find(']')? + 1)) {
+            Some(range) => {
+                [&text[..range.start], &format!("packs = {packs:?}"), &text[range.end..]].concat()
+            }
+            None => format!("packs = {packs:?}\n{}", text.trim_start_matches('\u{feff}')),
+        };
+        Config::parse(&edited)
+            .map_err(|_| Error::Invalid(format!("set `packs = {packs:?}` in {CONFIG} yourself")))?;
+    }
+    changes.notes.push(format!(
+        "Rule packs: {}.",
+        if packs.is_empty() { "none".into() } else { packs.join(", ") }
+    ));
+    changes.set(root.join(CONFIG), Some(edited));
+    changes.edits.sort_by_key(|edit| edit.content.is_none());
+    Ok(())
+}

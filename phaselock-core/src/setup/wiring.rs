@@ -1,0 +1,141 @@
+//! Adds and removes our hooks in a host's JSON settings, keeping all else: comments and order too.
+
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstObject, CstRootNode},
+};
+use serde_json::Value;
+
+use crate::host::{HOOK_MARK, Host, Moment, Wiring, settings};
+
+const MISSING: &str = "This project is guarded by Phaselock, which is not on PATH. A person must \
+ install it: cargo install --locked --path phaselock-cli, in a clone of Phaselock.";
+
+const READS: &str = r#"'"tool_?[nN]ame": ?"(Read|Grep|Glob|read|view|read_file)"'"#;
+
+/// Without the binary, a write is blocked and says why; all else goes on.
+fn command(host: Host, event: Option<&str>, moment: Moment, is_read: bool) -> String {
+    let printed_denial = host.protocol().wiring.as_ref().and_then(|wiring| wiring.printed_denial);
+    let otherwise = match (moment, printed_denial) {
+        (Moment::Before, Some(denial)) => {
+            format!("grep -qE {READS} && echo {{}} || echo '{}'", denial(MISSING))
+        }
+        (Moment::Before, None) if !is_read => {
+            format!("grep -qE {READS} || {{ echo '{MISSING}' >&2; exit 2; }}; echo {{}}")
+        }
+        _ => "echo {}".into(),
+    };
+    format!(
+        "command -v phaselock >/dev/null && exec {HOOK_MARK}{host}{} ; {otherwise}",
+        event.map_or(String::new(), |event| format!(" {event}"))
+    )
+}
+
+fn input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Object(fields) => {
+            let mut fields: Vec<_> =
+                fields.into_iter().map(|(key, value)| (key, input(value))).collect();
+            fields.sort_by_key(|(key, _)| key != "matcher" && key != "type");
+            CstInputValue::Object(fields)
+        }
+    }
+}
+
+/// Gives the edited text, and whether the settings are then empty.
+fn edit(
+    wiring: &Wiring,
+    text: &str,
+    change: impl FnOnce(&CstObject, &CstObject) -> std::result::Result<(), String>,
+) -> std::result::Result<(String, bool), String> {
+    let bare = text.trim_start_matches('\u{feff}');
+    let options = ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    };
+    let root = CstRootNode::parse(bare, &options)
+        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    jsonc_parser::parse_to_serde_value::<Option<Value>>(bare, &options)
+        .map_err(|error| format!("it is not valid JSON: {error}"))?;
+    let top = root.object_value_or_create().ok_or("it is not a JSON object")?;
+    let events = if wiring.is_wrapped {
+        top.object_value_or_create("hooks").ok_or("its `hooks` is not an object")?
+    } else {
+        top.clone()
+    };
+    change(&top, &events)?;
+    let is_empty = top
+        .properties()
+        .iter()
+        .all(|property| property.decoded_name().is_some_and(|name| name == "version"));
+    Ok((format!("{}{root}", &text[..text.len() - bare.len()]), is_empty))
+}
+
+pub fn wire(
+    host: Host,
+    wiring: &Wiring,
+    before: Option<&str>,
+) -> std::result::Result<String, String> {
+    let change = |top: &CstObject, events: &CstObject| {
+        if wiring.is_versioned && top.get("version").is_none() {
+            top.insert(0, "version", input(1.into()));
+        }
+        for (name, moment) in &host.protocol().events[..wiring.wired_events] {
+            let list =
+                events.array_value_or_create(name).ok_or(format!("its `{name}` is not a list"))?;
+            let is_ours = |entry: Value| !settings::our_commands(&entry).is_empty();
+            if !list.to_serde_value().is_some_and(is_ours) {
+                list.append(input((wiring.entry)(
+                    *moment,
+                    command(
+                        host,
+                        wiring.names_event.then_some(name),
+                        *moment,
+                        host.protocol().read_only_events.contains(name),
+                    ),
+                )));
+            }
+        }
+        Ok(())
+    };
+    Ok(edit(wiring, before.unwrap_or("{}\n"), change)?.0)
+}
+
+/// None, if nothing else is in the file.
+pub fn unwire(wiring: &Wiring, text: &str) -> std::result::Result<Option<String>, String> {
+    fn remove_ours(list: &jsonc_parser::cst::CstArray) -> bool {
+        let count = list.elements().len();
+        for entry in list.elements() {
+            let is_ours = match entry.as_object().and_then(|group| group.array_value("hooks")) {
+                Some(inner) => remove_ours(&inner),
+                None => entry
+                    .to_serde_value()
+                    .is_some_and(|entry| !settings::our_commands(&entry).is_empty()),
+            };
+            if is_ours {
+                entry.remove();
+            }
+        }
+        count > 0 && list.elements().is_empty()
+    }
+    let (text, is_empty) = edit(wiring, text, |top, events| {
+        events
+            .properties()
+            .into_iter()
+            .filter(|event| event.array_value().is_some_and(|list| remove_ours(&list)))
+            .for_each(|event| event.remove());
+        top.get("hooks")
+            .filter(|_| wiring.is_wrapped && events.properties().is_empty())
+            .into_iter()
+            .for_each(|hooks| hooks.remove());
+        Ok(())
+    })?;
+    Ok((!is_empty || text.contains("//") || text.contains("/*")).then_some(text))
+}

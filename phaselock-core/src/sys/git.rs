@@ -1,0 +1,191 @@
+//! Git, as a child process and as a few files.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use crate::{
+    error::{Error, Result},
+    text::names_in,
+};
+
+#[derive(Clone, Copy)]
+pub struct Git<'a> {
+    folder: &'a Path,
+    index: Option<&'a Path>,
+}
+
+impl<'a> Git<'a> {
+    pub fn at(folder: &'a Path) -> Self {
+        Self { folder, index: None }
+    }
+
+    pub fn with_index(self, index: &'a Path) -> Self {
+        Self { index: Some(index), ..self }
+    }
+
+    /// Runs git. It is an error only if git could not be started.
+    fn attempt(self, words: &[&str], input: &[u8]) -> Result<std::process::Output> {
+        let mut command = Command::new("git");
+        command.arg("--no-optional-locks").args(words).current_dir(self.folder).env("LC_ALL", "C");
+        // Inside a git hook these point at the caller's repository and index.
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"] {
+            command.env_remove(name);
+        }
+        command.envs(self.index.map(|index| ("GIT_INDEX_FILE", index)));
+        let cannot_run =
+            |error| Error::Git(format!("could not run in {}: {error}", self.folder.display()));
+        if input.is_empty() {
+            return command.output().map_err(cannot_run);
+        }
+        let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = piped.spawn().map_err(cannot_run)?;
+        std::thread::scope(|scope| {
+            let stdin = child.stdin.take();
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+            child.wait_with_output().map_err(cannot_run)
+        })
+    }
+
+    pub fn feed(self, words: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.attempt(words, input)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(Error::Git(format!(
+            "{} failed: {}",
+            words[0],
+            String::from_utf8_lossy(&output.stderr).trim()
+        )))
+    }
+
+    pub fn text(self, words: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.feed(words, &[])?).into_owned())
+    }
+
+    pub fn line(self, words: &[&str]) -> Result<String> {
+        Ok(self.text(words)?.trim_end().to_owned())
+    }
+
+    /// The output of a command that was given `-z`.
+    pub fn names(self, words: &[&str]) -> Result<Vec<String>> {
+        Ok(names_in(&self.feed(words, &[])?))
+    }
+
+    /// The files that git tracks or would, sorted.
+    pub fn files(self) -> Result<Vec<String>> {
+        let mut files =
+            self.names(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        files.sort_unstable();
+        files.dedup();
+        Ok(files)
+    }
+
+    pub fn ignored<'p>(self, paths: impl Iterator<Item = &'p str>) -> Result<BTreeSet<String>> {
+        let mut ignored = BTreeSet::new();
+        // A nested repository or a submodule has ignore rules of its own.
+        let mut inputs = BTreeMap::<_, String>::new();
+        for path in paths {
+            let prefix = self.repository_of(path);
+            // Without the `./`, git would read a leading colon as a special pathspec.
+            *inputs.entry(prefix).or_default() += &format!("./{}\0", &path[prefix.len()..]);
+            if !prefix.is_empty()
+                && Git::at(self.folder).text(&["check-ignore", "--", prefix]).is_ok()
+            {
+                ignored.insert(path.to_owned());
+            }
+        }
+        for (prefix, input) in inputs {
+            let output = Git::at(&self.folder.join(prefix))
+                .attempt(&["check-ignore", "-z", "--stdin"], input.as_bytes())?;
+            ignored.extend(
+                names_in(&output.stdout)
+                    .iter()
+                    .map(|path| format!("{prefix}{}", path.trim_start_matches("./"))),
+            );
+        }
+        Ok(ignored)
+    }
+
+    /// The start of a path that leads to the innermost nested repository; empty if there is none.
+    pub fn repository_of(self, path: &str) -> &str {
+        let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
+        folders.find(|folder| self.folder.join(folder).join(".git").exists()).unwrap_or_default()
+    }
+
+    pub fn conflicted(self) -> Result<BTreeSet<String>> {
+        let entries = self.names(&["ls-files", "-z", "--unmerged"])?;
+        Ok(entries.iter().filter_map(|entry| Some(entry.split_once('\t')?.1.to_owned())).collect())
+    }
+
+    /// A quick look that does not start git. A stash in conflict leaves only `AUTO_MERGE`.
+    pub fn may_have_conflicts(self) -> bool {
+        let signs = ["AUTO_MERGE", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+        self.own_folder().is_some_and(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
+    }
+
+    pub fn commit(self, revision: &str) -> Result<String> {
+        let found = self.line(&[
+            "rev-parse",
+            "-q",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ]);
+        found.map_err(|_| {
+            Error::Invalid(format!(
+                "git knows no commit `{revision}`; in CI, fetch the full history"
+            ))
+        })
+    }
+
+    /// A file as a revision has it; `path` starts at this folder.
+    pub fn show(self, revision: &str, path: &str) -> Option<String> {
+        self.text(&["cat-file", "blob", &format!("{revision}:./{path}")]).ok()
+    }
+
+    /// The root of the work tree.
+    pub fn top(self) -> Option<&'a Path> {
+        self.folder.ancestors().find(|folder| folder.join(".git").exists())
+    }
+
+    /// This work tree's `.git` folder.
+    pub fn own_folder(self) -> Option<PathBuf> {
+        let top = self.top()?;
+        let link = std::fs::read_to_string(top.join(".git")).ok();
+        Some(top.join(
+            link.as_deref().and_then(|link| link.strip_prefix("gitdir:")).map_or(".git", str::trim),
+        ))
+    }
+
+    /// The `.git` folder that all work trees share.
+    pub fn common_folder(self) -> Option<PathBuf> {
+        let own = self.own_folder()?;
+        let link = std::fs::read_to_string(own.join("commondir")).unwrap_or_default();
+        Some(phaselock_gate::path::resolve(&own.join(link.trim()), true))
+    }
+
+    /// The checked-out branch; none during a rebase or on a detached head.
+    pub fn branch(self) -> Option<String> {
+        let head = std::fs::read_to_string(self.own_folder()?.join("HEAD")).ok()?;
+        match head.trim().strip_prefix("ref: refs/heads/")? {
+            // The reftable format keeps a placeholder here.
+            ".invalid" => self.line(&["symbolic-ref", "-q", "--short", "HEAD"]).ok(),
+            branch => Some(branch.to_owned()),
+        }
+    }
+
+    /// The names of local and remote branches.
+    pub fn branches(self) -> Result<BTreeSet<String>> {
+        let refs =
+            self.text(&["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"])?;
+        let name = |full: &str| {
+            let name = full.strip_prefix("refs/heads/").or_else(|| full.splitn(4, '/').nth(3));
+            name.map(str::to_owned)
+        };
+        Ok(refs.lines().filter_map(name).collect())
+    }
+}

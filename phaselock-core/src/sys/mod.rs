@@ -1,0 +1,7 @@
+//! Git, processes, files and the clock: all that differs from one platform to another.
+
+pub mod clock;
+pub mod files;
+pub mod git;
+pub mod platform;
+pub mod processes;

@@ -1,0 +1,70 @@
+//! Links, permissions, random numbers and background programs.
+
+use std::{
+    fs::{self, Metadata},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use crate::{
+    error::{Error, Result},
+    text::digest,
+};
+
+pub fn random_hex() -> Result<String> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(Error::within("the system's random numbers"))?;
+    Ok(digest(bytes))
+}
+
+/// Starts a program that goes on after this process has ended. A failure is dropped.
+pub fn start_detached(command: &mut Command) {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let silent = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    if let Ok(mut child) = silent.spawn() {
+        // A program that embeds the engine outlives the child, and must reap it.
+        std::thread::spawn(move || child.wait());
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    pub fn link(target: &Path, file: &Path) -> std::io::Result<()> {
+        std::os::unix::fs::symlink(target, file)
+    }
+
+    pub fn permissions(found: &Metadata) -> Option<u32> {
+        Some(found.permissions().mode() & 0o777)
+    }
+
+    pub fn set_permissions(file: &Path, bits: u32) -> std::io::Result<()> {
+        fs::set_permissions(file, fs::Permissions::from_mode(bits))
+    }
+}
+
+#[cfg(not(unix))]
+mod other {
+    use super::*;
+
+    pub fn link(_: &Path, _: &Path) -> std::io::Result<()> {
+        Err(std::io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn permissions(_: &Metadata) -> Option<u32> {
+        None
+    }
+
+    pub fn set_permissions(_: &Path, _: u32) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+#[cfg(not(unix))]
+pub use other::*;
+#[cfg(unix)]
+pub use unix::*;

@@ -1,0 +1,7 @@
+//! The engine through its public API, against real git.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod holds;
+mod life;
+mod shop;
