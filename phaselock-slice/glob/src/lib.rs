@@ -73,9 +73,8 @@ impl Dialect {
             return true;
         }
         // Without classes and negation, most paths can be ruled out before the glob is escaped.
-        if !self.has_classes_and_negation
-            && !(has_wildcard(glob) && path.starts_with(literal_prefix(glob)))
-        {
+        let is_ruled_out = || !has_wildcard(glob) || !path.starts_with(literal_prefix(glob));
+        if !self.has_classes_and_negation && is_ruled_out() {
             return false;
         }
         let is_for_name = self.matches_names_at_any_depth && !glob.contains('/');
