@@ -36,6 +36,15 @@ pub enum Error {
     /// An argument or an input file makes no sense.
     #[error("{0}")]
     Invalid(String),
+    /// A data set's folder holds no queries.
+    #[error("{} has no queries.jsonl", .0.display())]
+    NoQueries(PathBuf),
+    /// A study was asked of a data set in which no query is labelled with a relevant rule.
+    #[error("no query has a relevant rule")]
+    NoRelevantRule,
+    /// An evaluation was to rank by vectors, but has no source of them.
+    #[error("this mode needs the model, or another model's vectors")]
+    NoVectors,
 }
 
 impl Error {

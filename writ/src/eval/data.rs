@@ -1,6 +1,6 @@
 //! Data sets in BEIR's layout.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -16,12 +16,12 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Question {
-    /// Unique in the set.
+    /// An id that no other query in the data set has.
     #[serde(rename = "_id", alias = "id", deserialize_with = "id")]
     pub id: String,
-    /// The words.
+    /// The query's text.
     pub text: String,
-    /// Writ reads `set`, `language` and `written_by`.
+    /// Any other facts about the query. Writ reads the keys `set`, `language` and `written_by`.
     #[serde(default)]
     pub metadata: Map<String, Value>,
 }
@@ -39,6 +39,10 @@ impl Question {
     /// The part of the data set that it belongs to; `none` means that it needs no rule.
     pub fn set(&self) -> &str {
         self.metadata.get("set").and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub(super) fn needs_no_rule(&self) -> bool {
+        self.set() == "none"
     }
 
     /// Whether a model wrote it.
@@ -59,11 +63,11 @@ impl Question {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct DataSet {
-    /// From `corpus.jsonl`.
+    /// The rules to search, from `corpus.jsonl`.
     pub rules: Vec<Rule>,
-    /// From `queries.jsonl`.
+    /// The queries, from `queries.jsonl`.
     pub questions: Vec<Question>,
-    /// From `qrels.tsv`, or `qrels/test.tsv`.
+    /// The labels, from `qrels.tsv` or `qrels/test.tsv`.
     pub qrels: Qrels,
 }
 
@@ -86,6 +90,39 @@ impl DataSet {
         parsed.map_err(|error| Error::Invalid(format!("{}: {error}", folder.display())))
     }
 
+    /// Reads several folders into one data set. Each must hold queries. The name `sample` stands
+    /// for [`DataSet::sample`], unless a folder of that name exists.
+    pub fn read_all(folders: &[impl AsRef<Path>]) -> Result<Self> {
+        let mut all = Self::default();
+        for folder in folders.iter().map(AsRef::as_ref) {
+            let is_sample = folder == Path::new("sample") && !folder.exists();
+            let part = if is_sample { Self::sample()? } else { Self::read(folder)? };
+            if part.questions.is_empty() {
+                return Err(Error::NoQueries(folder.to_owned()));
+            }
+            all.rules.extend(part.rules);
+            all.questions.extend(part.questions);
+            for (query, labels) in part.qrels.queries() {
+                for (rule, label) in labels {
+                    all.qrels.set(query, rule, label.grade, &label.source);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// The ids that are labelled as relevant but belong to no rule, once each and in order of
+    /// query. No search can find them, so they count as misses.
+    pub fn unknown_rules(&self) -> Vec<&str> {
+        let mut seen: HashSet<_> = self.rules.iter().map(|rule| rule.id.as_str()).collect();
+        let labelled = self.qrels.queries().flat_map(|(query, _)| self.qrels.relevant(query));
+        labelled.filter(|id| seen.insert(id)).collect()
+    }
+
+    pub(super) fn has_relevant_rule(&self, question: &Question) -> bool {
+        self.qrels.relevant(&question.id).next().is_some()
+    }
+
     /// 50 rules and 120 queries that ship with Writ, all model-written and model-labelled.
     pub fn sample() -> Result<Self> {
         Self::parse(
@@ -99,7 +136,7 @@ impl DataSet {
         let mut book = RuleBook::default();
         book.read("corpus.jsonl", corpus.as_bytes());
         book.problems.first().map_or(Ok(()), |problem| Err(Error::Invalid(problem.to_string())))?;
-        let mut ids = std::collections::HashSet::new();
+        let mut ids = HashSet::new();
         let question = |(line, number): (&str, usize)| match serde_json::from_str::<Question>(line)
         {
             Ok(question) if ids.insert(question.id.clone()) => Ok(question),

@@ -1,3 +1,5 @@
+//! The ranking metrics, and their names.
+
 use std::{fmt, str::FromStr};
 
 use crate::Error;
@@ -27,6 +29,8 @@ pub struct Metric {
 }
 
 impl Metric {
+    pub(super) const MRR_AT_5: Self = Self { kind: Kind::Mrr, depth: Some(5) };
+
     /// nDCG@10, MRR@5, recall@10, hit rate at 5 and MAP.
     pub fn usual() -> Vec<Self> {
         let usual = [

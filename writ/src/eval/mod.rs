@@ -1,4 +1,7 @@
-//! Retrieval metrics that agree with `trec_eval`, with intervals and paired tests.
+//! Measures retrieval: scores runs, compares them, and runs data sets through Writ.
+//!
+//! [`score`] and [`compare`] take the results of any retriever. Their metrics agree with
+//! `trec_eval`.
 //!
 //! ```
 //! use writ::eval::{Metric, Qrels, Run, score};
@@ -10,72 +13,49 @@
 //! assert_eq!(scores.missing, ["q2"]);
 //! # Ok::<(), writ::Error>(())
 //! ```
+//!
+//! An [`Experiment`] searches a [`DataSet`] with Writ itself, and scores the results.
+//!
+//! ```
+//! use writ::eval::{DataSet, Experiment, Metric, Mode, RunOptions, compare};
+//!
+//! let data = DataSet::sample()?;
+//! let experiment = Experiment::new(&data)?;
+//! let writ = experiment.run(&RunOptions::default())?;
+//! let mut options = RunOptions::default();
+//! options.mode = Some(Mode::Bm25);
+//! let bm25 = experiment.run(&options)?;
+//! let comparison = compare(&data.qrels, &bm25.run, &writ.run, Metric::usual()[0], 0);
+//! assert_eq!(comparison.queries, 100);
+//! # Ok::<(), writ::Error>(())
+//! ```
+//!
+//! To build a data set of your own, see [`DataSet::add_question`] and [`unjudged_pool`].
 
+mod compare;
 mod data;
+mod experiment;
+mod gather;
+mod measure;
 mod metric;
+mod score;
+mod search;
 mod statistics;
+mod study;
+#[cfg(test)]
+mod tests;
 mod trec;
+mod vectors;
 
-use std::collections::BTreeMap;
-
+pub use compare::{Comparison, Verdict, compare};
 pub use data::{DataSet, Question};
+pub use experiment::Experiment;
+pub use gather::unjudged_pool;
+pub use measure::{Abstention, Answered, ContextBytes, Latency, Measurement, RunOptions};
 pub use metric::Metric;
-use serde::Serialize;
+pub use score::{Scores, Summary, score, score_by_source};
+pub use search::{Mode, Stage};
 pub use statistics::{Difference, Interval};
+pub use study::{Cell, Contrast, Evidence, Flattery, Miss, QueryKind, Study};
 pub use trec::{Label, Qrels, Run};
-
-/// A run's scores over every query that has labels.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Scores {
-    /// How many queries have labels.
-    pub queries: usize,
-    /// Those that the run left out. Each counts as a miss.
-    pub missing: Vec<String>,
-    /// By the metric's name.
-    pub metrics: BTreeMap<String, Summary>,
-}
-
-/// One metric over all queries.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The mean, and its bootstrap interval.
-    #[serde(flatten)]
-    pub interval: Interval,
-    /// The share of results, down to the metric's depth, that no one has judged.
-    pub unjudged: f64,
-    /// Each query's value, in the order of [`Qrels::queries`].
-    #[serde(skip)]
-    pub values: Vec<f64>,
-}
-
-/// Scores a run. The same seed gives the same intervals.
-pub fn score(qrels: &Qrels, run: &Run, metrics: &[Metric], seed: u64) -> Scores {
-    let grades = |(query, labels): (&str, &BTreeMap<String, Label>)| {
-        let found: Vec<_> =
-            run.ranking(query).map(|id| labels.get(id).map(|label| label.grade)).collect();
-        let mut ideal: Vec<_> =
-            labels.values().map(|label| label.grade).filter(|grade| *grade > 0).collect();
-        ideal.sort_unstable_by(|a, b| b.cmp(a));
-        (found, ideal)
-    };
-    let grades: Vec<_> = qrels.queries().map(grades).collect();
-    let summary = |metric: &Metric| {
-        let values: Vec<_> =
-            grades.iter().map(|(found, ideal)| metric.value(found, ideal)).collect();
-        let results = || grades.iter().flat_map(|(found, _)| found.iter().take(metric.depth()));
-        let unjudged = results().filter(|grade| grade.is_none()).count() as f64
-            / results().count().max(1) as f64;
-        (metric.to_string(), Summary { interval: Interval::of(&values, seed), unjudged, values })
-    };
-    let missing = qrels
-        .queries()
-        .filter(|(query, _)| run.ranking(query).next().is_none())
-        .map(|(query, _)| query.to_owned());
-    Scores {
-        queries: grades.len(),
-        missing: missing.collect(),
-        metrics: metrics.iter().map(summary).collect(),
-    }
-}
+pub use vectors::VectorFiles;

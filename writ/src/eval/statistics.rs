@@ -5,7 +5,7 @@ use serde::Serialize;
 
 const RESAMPLES: usize = 2000;
 const PERMUTATIONS: usize = 10_000;
-/// The normal quantiles for a two-sided 5% level and for 80% power, added.
+/// The sum of the normal quantiles for a two-sided 5% level and for 80% power.
 const LEVEL_AND_POWER: f64 = 1.96 + 0.84;
 
 /// A mean, and the 95% percentile bootstrap interval around it.
@@ -21,7 +21,7 @@ pub struct Interval {
 }
 
 impl Interval {
-    /// With no values, all three are zero.
+    /// Bootstraps the mean of the values. With no values, the mean and both ends are zero.
     pub fn of(values: &[f64], seed: u64) -> Self {
         if values.is_empty() {
             return Self::default();
@@ -45,7 +45,7 @@ impl Interval {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Difference {
-    /// Of the second less the first.
+    /// The mean of the second system's value minus the first's, with its interval.
     #[serde(flatten)]
     pub interval: Interval,
     /// The chance of a difference this large, either way, if the systems were alike.
@@ -55,7 +55,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// Pairs the values in order.
+    /// Tests the difference between two systems, given their values in the same order of queries.
     pub fn between(first: &[f64], second: &[f64], seed: u64) -> Self {
         let mut differences: Vec<_> =
             first.iter().zip(second).map(|(first, second)| second - first).collect();
@@ -74,16 +74,24 @@ impl Difference {
         Self { interval, p_value, deviation }
     }
 
-    /// Whether chance alone is an unlikely cause.
+    /// Whether the difference is significant at the 5% level.
     pub fn is_significant(&self) -> bool {
         self.p_value < 0.05
     }
 
-    /// About how many queries show a true difference of this size four times in five.
+    /// About how many queries it takes to detect a true difference of this size with 80% power.
     pub fn queries_needed(&self, difference: f64) -> usize {
-        // With fewer than six, no permutation test reaches 5%.
+        // With fewer than six queries, a permutation test cannot give a p-value below 0.05.
         ((LEVEL_AND_POWER * self.deviation / difference).powi(2).ceil() as usize).max(6)
     }
+}
+
+/// The value below which this share of the values lies, or zero if there are none.
+pub(super) fn quantile(values: &[f64], share: f64) -> f64 {
+    let mut values = values.to_vec();
+    values.sort_by(f64::total_cmp);
+    let position = (values.len().saturating_sub(1) as f64 * share).round() as usize;
+    values.get(position).copied().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 pub struct Label {
     /// Above zero is relevant, and higher is better.
     pub grade: i32,
-    /// Where it came from. It is kept in TREC's unused second column.
+    /// Where the label came from. It is stored in TREC's unused second column.
     pub source: String,
 }
 
@@ -22,7 +22,8 @@ pub struct Qrels(BTreeMap<String, BTreeMap<String, Label>>);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Run(BTreeMap<String, Vec<(Box<str>, f32)>>);
 
-/// Hands each line's fields to `row`, which says whether they made sense. The first may be a header.
+/// Hands each line's fields to `row`, which returns whether it could read them. A line that it
+/// cannot read is an error, unless it is the first line and looks like a header.
 fn read_rows<'a>(
     text: &'a str,
     expected: &str,
@@ -109,7 +110,7 @@ impl Qrels {
         self.0.iter().map(|(query, labels)| (query.as_str(), labels))
     }
 
-    /// Only the labels that `keep` accepts, given each with its query.
+    /// A copy with only the labels that `keep` accepts. `keep` gets a query's id and one label.
     #[must_use]
     pub fn filtered(&self, keep: impl Fn(&str, &Label) -> bool) -> Self {
         let mut kept = self.clone();
@@ -119,7 +120,7 @@ impl Qrels {
     }
 }
 
-/// TREC's format.
+/// Writes the labels in TREC's format.
 impl fmt::Display for Qrels {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut labels = self
@@ -135,7 +136,7 @@ impl fmt::Display for Qrels {
 impl Run {
     /// Reads `query Q0 rule rank score tag`. As in `trec_eval`, the rank is ignored.
     pub fn parse(text: &str) -> Result<Self> {
-        // Each query's lines usually stand together, which saves a look-up for every line.
+        // A query's lines are usually adjacent, so gathering them in blocks saves map look-ups.
         let mut blocks = Vec::<(&str, Vec<_>)>::new();
         read_rows(
             text,
@@ -171,9 +172,9 @@ impl Run {
         Ok(run)
     }
 
-    /// Sets a query's results. A tie falls to the higher id, as in `trec_eval`.
+    /// Sets a query's results. Among equal scores the higher id ranks first, as in `trec_eval`.
     pub fn set<'a>(&mut self, query: &str, results: impl IntoIterator<Item = (&'a str, f32)>) {
-        // Adding zero makes the two zeros equal.
+        // Adding 0.0 turns -0.0 into 0.0, so that `total_cmp` treats the two as a tie.
         let mut results: Vec<(Box<str>, _)> =
             results.into_iter().map(|(rule, score)| (rule.into(), score + 0.0)).collect();
         results.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then_with(|| b.0.cmp(&a.0)));
@@ -186,7 +187,7 @@ impl Run {
     }
 }
 
-/// TREC's format.
+/// Writes the run in TREC's format.
 impl fmt::Display for Run {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut results = self.0.iter().flat_map(|(query, results)| {
