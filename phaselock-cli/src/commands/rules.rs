@@ -13,10 +13,14 @@ use crate::{
     view::{self, counted, one_line, safe, say, show},
 };
 
+/// Runs `build` with a progress bar, which disappears as soon as the last rule is embedded.
 pub fn with_progress<T>(build: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
     let bar = view::progress_bar("Embedding rules {wide_bar} {pos}/{len} {eta}");
     let outcome = build(&|done, total| {
-        bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).1)
+        bar.update(|state| (state.set_len(total as u64), state.set_pos(done as u64)).1);
+        if done == total {
+            bar.finish_and_clear();
+        }
     });
     bar.finish_and_clear();
     outcome

@@ -1,28 +1,26 @@
-//! `phaselock eval`: the front end of Writ's metrics.
+//! `phaselock eval`: the arguments and views of `writ::eval`.
 
 mod gather;
 mod plot;
 mod report;
 mod retrieve;
 mod score;
-mod study;
 
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use phaselock_core::Engine;
-use writ::eval::{DataSet, Interval, Metric};
+use writ::eval::{DataSet, Experiment, Interval, Metric};
 
-use crate::{Outcome, arguments::Json};
+use crate::{Outcome, arguments::Json, commands::rules::with_progress, view};
 
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Subcommand)]
 pub enum Eval {
     /// Score a TREC run against labels
-    #[command(
-        after_help = "Example:\n  phaselock eval score --qrels qrels.tsv --run run.trec --metric ndcg@20"
-    )]
+    #[command(after_help = "Example:\n  phaselock eval score --qrels qrels.tsv --run run.trec \
+        --metric ndcg@20")]
     Score {
         #[command(flatten)]
         labels: Labels,
@@ -34,13 +32,13 @@ pub enum Eval {
         by_source: bool,
     },
     /// Run a data set through Writ
-    #[command(
-        after_help = "Examples:\n  phaselock eval run sample\n  phaselock eval run data/ --mode lexical --out lexical.trec"
-    )]
+    #[command(after_help = "Examples:\n  phaselock eval run sample\n  \
+        phaselock eval run data/ --mode lexical --out lexical.trec")]
     Run(retrieve::Options),
     /// Test whether a run differs from a baseline
     #[command(
-        after_help = "Example:\n  phaselock eval compare --qrels qrels.tsv before.trec after.trec --fail-on-regression"
+        after_help = "Example:\n  phaselock eval compare --qrels qrels.tsv before.trec after.trec \
+        --fail-on-regression"
     )]
     Compare {
         #[command(flatten)]
@@ -115,47 +113,44 @@ impl Source {
         } else {
             self.folders.clone()
         };
-        let mut all = DataSet::default();
-        for folder in folders {
-            let part = if folder == Path::new("sample") && !folder.exists() {
-                DataSet::sample()?
-            } else {
-                DataSet::read(&folder)?
-            };
-            if part.questions.is_empty() {
-                return Err(format!("{} has no queries.jsonl; gather queries with `phaselock eval collect` or `mine`, or name `sample`", folder.display()).into());
-            }
-            all.rules.extend(part.rules);
-            all.questions.extend(part.questions);
-            part.qrels.queries().for_each(|(query, labels)| {
-                labels.iter().for_each(|(rule, label)| {
-                    all.qrels.set(query, rule, label.grade, &label.source)
-                })
-            });
+        let mut data = DataSet::read_all(&folders).map_err(with_repair)?;
+        if data.rules.is_empty() {
+            data.rules = engine.rules()?.rules;
         }
-        if all.rules.is_empty() {
-            all.rules = engine.rules()?.rules;
-        }
-        let ids: std::collections::HashSet<_> =
-            all.rules.iter().map(|rule| rule.id.as_str()).collect();
-        if let Some(id) = ids
-            .iter()
-            .copied()
-            .chain(all.questions.iter().map(|question| question.id.as_str()))
-            .find(|id| id.contains(char::is_whitespace))
-        {
-            return Err(
-                format!("the id `{id}` has a space, which TREC's formats cannot hold").into()
-            );
-        }
-        let mut labelled = all.qrels.queries().flat_map(|(query, _)| all.qrels.relevant(query));
-        labelled.find(|id| !ids.contains(id)).inspect(|id| {
-            crate::view::warn(&format!(
+        Ok(data)
+    }
+
+    /// Sets up an experiment with these arguments and a progress bar, and passes it to `measure`.
+    fn experiment<T>(
+        &self,
+        data: &DataSet,
+        encoder: Option<&writ::Encoder>,
+        measure: impl FnOnce(Experiment) -> Result<T, writ::Error>,
+    ) -> Fallible<T> {
+        let experiment = Experiment::new(data)?
+            .encoder(encoder)
+            .known_language(self.known_language)
+            .cache(self.cache.as_deref());
+        if let Some(id) = data.unknown_rules().first() {
+            view::warn(&format!(
                 "labels name rules that do not exist, such as {id}; they count as misses"
-            ))
-        });
-        drop(labelled);
-        Ok(all)
+            ));
+        }
+        Ok(with_progress(|progress| measure(experiment.progress(progress))).map_err(with_repair)?)
+    }
+}
+
+/// The error's message, with the command or flag that repairs it where there is one.
+fn with_repair(error: writ::Error) -> String {
+    match error {
+        writ::Error::NoQueries(_) => format!(
+            "{error}; gather queries with `phaselock eval collect` or `mine`, or name `sample`"
+        ),
+        writ::Error::NoRelevantRule => format!("{error}; add labels with `phaselock eval judge`"),
+        writ::Error::NoVectors => {
+            "this mode needs the model, which `phaselock init` installs, or `--rule-vectors`".into()
+        }
+        _ => error.to_string(),
     }
 }
 
@@ -167,16 +162,6 @@ fn read<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T, writ::Error>) -> R
 
 fn with_interval(interval: &Interval) -> String {
     format!("{:.3} [{:.3}, {:.3}]", interval.mean, interval.low, interval.high)
-}
-
-/// The value below which this share of them lies.
-fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values
-        .get((values.len().saturating_sub(1) as f64 * share).round() as usize)
-        .copied()
-        .unwrap_or_default()
 }
 
 pub fn run(engine: &Engine, command: Eval) -> Outcome {

@@ -13,7 +13,7 @@ pub type Series = (String, Vec<[f64; 4]>);
 pub struct Plot<'a> {
     pub x_label: &'a str,
     pub y_label: &'a str,
-    /// In ascending order; the first and the last span the axis.
+    /// The marks on the x axis, in ascending order. The first and the last are its ends.
     pub ticks: Vec<(f64, String)>,
     /// The top of the y axis, which starts at zero.
     pub most: f64,
@@ -39,7 +39,8 @@ impl Plot<'_> {
         );
         for value in (0..=4).map(|step| self.most * f64::from(step) / 4.0) {
             svg += &format!(
-                "<path class=\"grid\" d=\"M{LEFT} {0:.1} H{RIGHT}\"/><text x=\"50\" y=\"{0:.1}\" dy=\"4\" text-anchor=\"end\">{value:.2}</text>",
+                "<path class=\"grid\" d=\"M{LEFT} {0:.1} H{RIGHT}\"/>\
+                 <text x=\"50\" y=\"{0:.1}\" dy=\"4\" text-anchor=\"end\">{value:.2}</text>",
                 y(value)
             );
         }
@@ -66,7 +67,7 @@ impl Plot<'_> {
                 escaped(name)
             );
             legend += 28.0 + 7.0 * name.len() as f64;
-            // Side by side, so that the intervals do not cover one another.
+            // Series with intervals are shifted apart, so that their bars do not overlap.
             let shift = if points.iter().any(|[_, _, low, high]| low < high) {
                 7.0 * (n as f64 - (self.series.len() - 1) as f64 / 2.0)
             } else {
@@ -80,7 +81,8 @@ impl Plot<'_> {
             svg += &format!("<polyline points=\"{line}\"/>");
             for [at, value, low, high] in points.iter().filter(|_| points.len() <= 12) {
                 svg += &format!(
-                    "<path d=\"M{0:.1} {1:.1} V{2:.1}\"/><circle cx=\"{0:.1}\" cy=\"{3:.1}\" r=\"3\"/>",
+                    "<path d=\"M{0:.1} {1:.1} V{2:.1}\"/>\
+                     <circle cx=\"{0:.1}\" cy=\"{3:.1}\" r=\"3\"/>",
                     x(*at) + shift,
                     y(*low),
                     y(*high),
