@@ -1,10 +1,12 @@
-//! The C ABI of Phaselock. `include/phaselock.h` is generated from this crate, and states the convention.
+//! The C ABI of Phaselock. `include/phaselock.h` is generated from this crate, and states the
+//! convention that every call follows.
 
 // Every export takes raw pointers, under the one contract that the header states.
 #![allow(unsafe_code, clippy::missing_safety_doc)]
 
 mod boundary;
 mod engine;
+mod eval;
 mod plan;
 mod writ;
 
@@ -13,6 +15,7 @@ use std::ffi::{CString, c_char};
 pub use self::writ::*;
 pub use boundary::PhaselockStatus;
 pub use engine::*;
+pub use eval::*;
 pub use plan::*;
 
 /// The library's version, such as "0.1.0". Do not free it.
@@ -21,7 +24,8 @@ pub extern "C" fn phaselock_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
 }
 
-/// Why this thread's last failed call failed. It is valid until the thread's next call. Do not free it.
+/// Why this thread's last failed call failed. It is valid until the thread's next call.
+/// Do not free it.
 #[unsafe(no_mangle)]
 pub extern "C" fn phaselock_last_error() -> *const c_char {
     boundary::LAST_ERROR.with_borrow(|message| message.as_ptr())

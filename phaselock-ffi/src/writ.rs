@@ -1,13 +1,10 @@
-//! Writ: build, open, search and evaluate.
+//! Writ: build, open and search an index.
 
 use std::{ffi::c_char, path::PathBuf};
 
 use phaselock_core::Engine;
 use serde::{Deserialize, Serialize};
-use writ::{
-    Encoder, Index, IndexBuilder, Query, Results, Rule,
-    eval::{self, Metric, Qrels, Run},
-};
+use writ::{Encoder, Index, IndexBuilder, Query, Results, Rule};
 
 use crate::boundary::{
     Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, items, json, parse, text,
@@ -21,13 +18,13 @@ pub struct PhaselockIndex {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Options {
-    model: Option<Model>,
+pub(crate) struct Options {
+    pub model: Option<Model>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "true, false or the path of a packed model")]
-enum Model {
+pub(crate) enum Model {
     IsWanted(bool),
     File(PathBuf),
 }
@@ -48,19 +45,8 @@ struct Batch {
     results: Vec<Results>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Evaluation {
-    qrels: String,
-    run: String,
-    #[serde(default)]
-    metrics: Vec<String>,
-    #[serde(default)]
-    seed: u64,
-}
-
 impl Options {
-    fn encoder(self) -> Result<Option<Encoder>, Failure> {
+    pub fn encoder(self) -> Result<Option<Encoder>, Failure> {
         let installed = || Engine::new(".", crate::engine::environment()).encoder();
         match self.model {
             None => Ok(installed()),
@@ -76,7 +62,7 @@ impl Options {
 /// Builds an index in memory. `rules` is [{"id", "title", "statement", "languages"?, ...}].
 /// `options` is {"model"?}: by default the installed model if there is one, true to insist on it,
 /// false for none, or a packed model's path. With `count` above zero, `vectors` holds one row for
-/// each rule, from any model, and none is used here.
+/// each rule, made by a model of your own, and Phaselock's model is not used.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_build(
     rules: *const c_char,
@@ -178,28 +164,6 @@ pub unsafe extern "C" fn phaselock_index_search(
                 index.search(&query)
             };
             json(&Batch { results: request.texts.iter().map(search).collect::<Result<_, _>>()? })
-        })
-    }
-}
-
-/// Writes what `phaselock eval score --json` prints. `request` is {"qrels", "run", "metrics"?,
-/// "seed"?}, where the first two are the text of TREC files.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_evaluate(
-    request: *const c_char,
-    out: *mut *mut c_char,
-) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
-    unsafe {
-        answer(out, || {
-            let request: Evaluation = parse(request, "request")?;
-            let metrics =
-                request.metrics.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>()?;
-            let metrics = if metrics.is_empty() { Metric::usual() } else { metrics };
-            let qrels =
-                Qrels::parse(&request.qrels).map_err(|error| invalid(format!("qrels: {error}")))?;
-            let run = Run::parse(&request.run).map_err(|error| invalid(format!("run: {error}")))?;
-            json(&eval::score(&qrels, &run, &metrics, request.seed))
         })
     }
 }

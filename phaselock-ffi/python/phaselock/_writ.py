@@ -1,14 +1,12 @@
-"""Writ: build, open, search and score."""
+"""Writ: build, open and search an index."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._boundary import Handle, InvalidError, StrPath, call, check, create, dumps, ffi, lib, listed, record, text
+from ._boundary import Handle, InvalidError, StrPath, call, check, create, dumps, ffi, lib, listed, text
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -34,25 +32,6 @@ class Hit:
     id: str
     title: str
     score: float
-
-
-@dataclass(frozen=True)
-class Summary:
-    """A metric's mean, its 95% bootstrap interval, and the share of results that no one has judged."""
-
-    mean: float
-    low: float
-    high: float
-    unjudged: float
-
-
-@dataclass(frozen=True)
-class Scores:
-    """A run's scores. Queries that it left out are `missing`, and count as misses."""
-
-    queries: int
-    missing: list[str]
-    metrics: dict[str, Summary]
 
 
 def _rows(vectors: ArrayLike | None, count: int) -> tuple[Any, int]:
@@ -130,33 +109,3 @@ class Index(Handle):
         request = dumps({"texts": texts, "k": k, "languages": listed(languages), "paths": listed(paths)})
         batch = call(lib.phaselock_index_search, self._handle, request, *_rows(vectors, len(texts)))
         return [[Hit(hit["id"], hit["title"], hit["score"]) for hit in results["hits"]] for results in batch["results"]]
-
-
-def _trec(source: StrPath | Mapping[str, Mapping[str, float] | Sequence[Hit]], line: str) -> str:
-    if isinstance(source, str | os.PathLike):
-        return Path(source).read_text(encoding="utf-8")
-    lines = []
-    for query, rules in source.items():
-        for rule, value in rules.items() if isinstance(rules, Mapping) else [(hit.id, hit.score) for hit in rules]:
-            if len(f"{query} {rule}".split()) != 2:
-                raise InvalidError(f"the ids {query!r} and {rule!r} must be one word each")
-            lines.append(line.format(query, rule, value))
-    return "\n".join(lines)
-
-
-def score(
-    qrels: StrPath | Mapping[str, Mapping[str, int]],
-    run: StrPath | Mapping[str, Mapping[str, float] | Sequence[Hit]],
-    metrics: Iterable[str] = (),
-    *,
-    seed: int = 0,
-) -> Scores:
-    """Scores a run as trec_eval does. Give TREC files, or mappings from each query to its rules' grades or scores."""
-    request = {
-        "qrels": _trec(qrels, "{} 0 {} {}"),
-        "run": _trec(run, "{} Q0 {} 0 {} python"),
-        "metrics": listed(metrics),
-        "seed": seed,
-    }
-    scores = call(lib.phaselock_evaluate, dumps(request))
-    return record(Scores, scores, metrics={name: record(Summary, one) for name, one in scores["metrics"].items()})
