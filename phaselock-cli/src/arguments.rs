@@ -37,9 +37,8 @@ pub struct Json {
 #[derive(Subcommand)]
 pub enum Command {
     /// Guard this repository: write the config, wire the hooks, install the skill and the model
-    #[command(
-        after_help = "Examples:\n  phaselock init\n  phaselock init --host claude --host cursor --pack magento2\n  phaselock init --dry-run"
-    )]
+    #[command(after_help = "Examples:\n  phaselock init\n  \
+         phaselock init --host claude --host cursor --pack magento2\n  phaselock init --dry-run")]
     Init(Init),
     /// Remove what `init` added; rules and plans stay
     Uninstall {
@@ -53,9 +52,8 @@ pub enum Command {
     /// Say where things stand, and who acts next
     Status(Json),
     /// Show the next thing that waits, and ask whether you approve
-    #[command(
-        after_help = "Examples:\n  phaselock approve\n  phaselock approve --watch\n  phaselock approve --diff origin/main"
-    )]
+    #[command(after_help = "Examples:\n  phaselock approve\n  phaselock approve --watch\n  \
+         phaselock approve --diff origin/main")]
     Approve {
         /// The plan, by name or path
         plan: Option<String>,
@@ -94,13 +92,15 @@ pub enum Command {
         #[arg(required = true, value_name = "GLOB")]
         globs: Vec<String>,
         /// How long, such as 30m or 2h
-        #[arg(long = "for", value_name = "TIME", default_value = "30m", value_parser = humantime::parse_duration)]
+        #[arg(long = "for", value_name = "TIME", default_value = "30m")]
+        #[arg(value_parser = humantime::parse_duration)]
         length: Duration,
     },
     /// Open all but the protected files, for a while
     Pause {
         /// How long, such as 30m or 2h
-        #[arg(long = "for", value_name = "TIME", default_value = "1h", value_parser = humantime::parse_duration)]
+        #[arg(long = "for", value_name = "TIME", default_value = "1h")]
+        #[arg(value_parser = humantime::parse_duration)]
         length: Duration,
     },
     /// End a pause
@@ -119,9 +119,8 @@ pub enum Command {
         reason: Vec<String>,
     },
     /// Run the project's linters and the rules' checks
-    #[command(
-        after_help = "Examples:\n  phaselock lint src/cart.py\n  phaselock lint --base origin/main --format sarif"
-    )]
+    #[command(after_help = "Examples:\n  phaselock lint src/cart.py\n  \
+         phaselock lint --base origin/main --format sarif")]
     Lint {
         /// Files and folders [default: the whole project]
         paths: Vec<PathBuf>,
@@ -169,9 +168,8 @@ pub enum Command {
     #[cfg(feature = "mcp")]
     Mcp,
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  phaselock completions bash > ~/.local/share/bash-completion/completions/phaselock"
-    )]
+    #[command(after_help = "Example:\n  phaselock completions bash > \
+         ~/.local/share/bash-completion/completions/phaselock")]
     Completions { shell: clap_complete::Shell },
     /// Answer a host's hook: its payload on stdin, its reply on stdout
     Hook {
@@ -185,7 +183,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Init {
     /// The agents to wire [default: those in use]
-    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = PossibleValuesParser::new(HOSTS).try_map(|name| name.parse::<Host>()))]
+    #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = host_parser())]
     pub hosts: Vec<Host>,
     /// magento2, php, python, typescript, rust or general [default: by the project's files]
     #[arg(long = "pack", value_name = "PACK", value_delimiter = ',')]
@@ -216,13 +214,12 @@ pub struct Init {
 #[derive(Subcommand)]
 pub enum Plan {
     /// Write a template
-    #[command(
-        after_help = "Examples:\n  phaselock plan new loyalty-points\n  phaselock plan new fix-typo --tier patch"
-    )]
+    #[command(after_help = "Examples:\n  phaselock plan new loyalty-points\n  \
+         phaselock plan new fix-typo --tier patch")]
     New {
         #[arg(default_value = "plan")]
         name: String,
-        #[arg(long, default_value = "standard", value_parser = PossibleValuesParser::new(["patch", "standard", "complex"]).try_map(|name| serde_json::from_value::<Tier>(name.into())))]
+        #[arg(long, default_value = "standard", value_parser = tier_parser())]
         tier: Tier,
     },
     /// Name each problem, with its line
@@ -258,7 +255,8 @@ pub enum Rules {
     Index(Json),
     /// Find the rules that fit a text
     #[command(
-        after_help = "Example:\n  phaselock rules search --lang php --explain 'the product page is slow'"
+        after_help = "Example:\n  phaselock rules search --lang php --explain 'the product page \
+         is slow'"
     )]
     Search {
         #[arg(required = true)]
@@ -303,9 +301,8 @@ pub enum Rules {
 #[derive(Subcommand)]
 pub enum Signers {
     /// List an SSH key, and sign your approvals with it
-    #[command(
-        after_help = "Examples:\n  phaselock signers add ~/.ssh/id_ed25519_sk.pub\n  phaselock signers add teammate.pub --other"
-    )]
+    #[command(after_help = "Examples:\n  phaselock signers add ~/.ssh/id_ed25519_sk.pub\n  \
+         phaselock signers add teammate.pub --other")]
     Add {
         /// The public key's file
         key: PathBuf,
@@ -323,4 +320,13 @@ pub enum Format {
     Text,
     Json,
     Sarif,
+}
+
+fn host_parser() -> impl TypedValueParser<Value = Host> {
+    PossibleValuesParser::new(HOSTS).try_map(|name| name.parse::<Host>())
+}
+
+fn tier_parser() -> impl TypedValueParser<Value = Tier> {
+    PossibleValuesParser::new(["patch", "standard", "complex"])
+        .try_map(|name| serde_json::from_value(name.into()))
 }

@@ -1,4 +1,5 @@
-//! The whole story, through the real engine, in a scratch repository with a throwaway key.
+//! `phaselock demo`: plays an agent and a person through the workflow. It uses the real engine, in
+//! a scratch repository with a throwaway key.
 
 use std::{error::Error, fs, path::PathBuf, process::Command};
 
@@ -40,7 +41,12 @@ check: {pattern: 'float($$$)', action: warn}
 When you compute a price, a discount or a cart total, use integers. A float loses cents.
 ";
 const CART: &str = "def total(prices):\n    return sum(prices)\n";
-const NEW_CART: &str = "from shop.discount import discounted\n\n\ndef total(prices, percent=0):\n    return discounted(sum(prices), percent)\n";
+const NEW_CART: &str = "from shop.discount import discounted
+
+
+def total(prices, percent=0):
+    return discounted(sum(prices), percent)
+";
 const FIRST_TRY: &str =
     "def discounted(cents, percent):\n    return float(cents) * (100 - percent) / 100\n";
 const DISCOUNT: &str =

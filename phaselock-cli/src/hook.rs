@@ -1,4 +1,4 @@
-//! `phaselock hook`: a payload in, the host's reply out, and always before the host gives up.
+//! `phaselock hook`: reads a host's payload and prints the reply, always before the host times out.
 
 use std::{
     io::{Read, Write},
@@ -9,10 +9,12 @@ use std::{
 
 use phaselock_core::{Host, LARGEST_PAYLOAD, Reply};
 
-/// `init` gives hosts a time-out of 60 seconds.
+/// When the hook stops waiting for the engine. It must be under the time-out of 60 seconds that
+/// `init` writes into the hosts' settings.
 const DEADLINE: Duration = Duration::from_secs(50);
 
-/// Only the first caller prints; the process ends with it.
+/// Prints the reply and exits. The main thread and the deadline's thread may both call this, and
+/// the lock lets only the first one print.
 fn finish(reply: &Reply) -> ! {
     static FIRST: Mutex<()> = Mutex::new(());
     let _first = FIRST.lock();
@@ -25,14 +27,16 @@ pub fn run(host: &str, event: Option<String>) -> ExitCode {
     let mut payload = Vec::with_capacity(4096);
     let _ = std::io::stdin().take(LARGEST_PAYLOAD as u64 + 1).read_to_end(&mut payload);
     if payload.len() > LARGEST_PAYLOAD {
-        // A host may count a closed pipe as a failure, and fail open.
+        // Read the rest anyway. A host may treat a closed pipe as a failed hook, and then let the
+        // tool run.
         let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
     }
     let host = match host.parse::<Host>() {
         Ok(host) => host,
         Err(error) => {
             crate::view::warn(&error);
-            // Status 2 blocks a tool, and on a stop it would loop.
+            // Status 2 blocks a tool call, which is the safe answer. On a stop event it would make
+            // the agent continue for ever, so other events get 1.
             return ExitCode::from(if String::from_utf8_lossy(&payload).contains("\"tool") {
                 2
             } else {

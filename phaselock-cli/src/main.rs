@@ -13,7 +13,8 @@ use std::{io::IsTerminal, process::ExitCode};
 use clap::Parser;
 use phaselock_core::{Engine, Environment, Error};
 
-/// True is exit status 0; false is 1, for a refusal or findings.
+/// How a command ended. `Ok(true)` exits with 0, and `Ok(false)` with 1, which means a refusal or
+/// findings.
 type Outcome = Result<bool, Box<dyn std::error::Error>>;
 
 fn engine(configure: impl FnOnce(&mut Environment)) -> Engine {

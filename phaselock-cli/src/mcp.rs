@@ -8,7 +8,7 @@ use rmcp::{
     tool_router,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Outcome;
 
@@ -48,20 +48,26 @@ fn answer(outcome: Result<impl Serialize, Error>) -> Result<String, String> {
         .map_err(|error| error.to_string())
 }
 
+/// The best rules for a search, each with its whole text.
+fn search_rules(engine: &Engine, search: Search) -> Result<Value, Error> {
+    let index = engine.index(&|_, _| {})?;
+    let mut query = index.query(&search.query, engine.encoder().as_ref())?;
+    query.languages = Vec::from_iter(search.language);
+    query.limit = search.limit.unwrap_or(5);
+    let mut hits = Vec::new();
+    for hit in index.search(&query)?.hits {
+        let text = index.rule(&hit.id)?.map(|rule| format!("{}\n{}", rule.statement, rule.details));
+        hits.push(json!({"id": hit.id, "title": hit.title, "score": hit.score, "text": text}));
+    }
+    Ok(json!({"hits": hits}))
+}
+
 #[tool_router]
 impl Server {
     /// Finds the project's rules that fit a task or a symptom, in full.
     #[tool(annotations(read_only_hint = true))]
     fn rules_search(&self, Parameters(search): Parameters<Search>) -> Result<String, String> {
-        answer(self.0.index(&|_, _| {}).and_then(|index| {
-            let mut query = index.query(&search.query, self.0.encoder().as_ref())?;
-            (query.languages, query.limit) = (Vec::from_iter(search.language), search.limit.unwrap_or(5));
-            let in_full = |hit: writ::Hit| {
-                let text = index.rule(&hit.id)?.map(|rule| format!("{}\n{}", rule.statement, rule.details));
-                Ok(json!({"id": hit.id, "title": hit.title, "score": hit.score, "text": text}))
-            };
-            Ok(json!({"hits": index.search(&query)?.hits.into_iter().map(in_full).collect::<Result<Vec<_>, Error>>()?}))
-        }))
+        answer(search_rules(&self.0, search))
     }
 
     /// Says where the plan stands, which files are writable, and who acts next.

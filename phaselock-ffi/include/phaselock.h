@@ -76,7 +76,8 @@ extern "C" {
 const char *phaselock_version(void);
 
 /*
- Why this thread's last failed call failed. It is valid until the thread's next call. Do not free it.
+ Why this thread's last failed call failed. It is valid until the thread's next call.
+ Do not free it.
  */
 const char *phaselock_last_error(void);
 
@@ -148,6 +149,38 @@ enum PhaselockStatus phaselock_engine_lint(const struct PhaselockEngine *engine,
 enum PhaselockStatus phaselock_engine_index_rules(const struct PhaselockEngine *engine, char **out);
 
 /*
+ Writes what `phaselock eval score --json` prints. `request` is {"qrels", "run", "metrics"?,
+ "seed"?}, where the first two are the text of TREC files.
+ */
+enum PhaselockStatus phaselock_evaluate(const char *request, char **out);
+
+/*
+ Writes what `phaselock eval compare --json` prints. `request` is {"qrels", "baseline", "run",
+ "metric"?, "seed"?}, where the first three are the text of TREC files.
+ */
+enum PhaselockStatus phaselock_eval_compare(const char *request, char **out);
+
+/*
+ Runs a data set through Writ, and writes what `phaselock eval run --json` prints, with two more
+ keys: "run" is the text of the TREC run, and "unknown_rules" lists the labelled ids that belong
+ to no rule.
+
+ `source` is {"folders": [...], "model"?, "known_language"?, "cache"?}. The folders are in BEIR's
+ layout, or "sample". If none has a corpus, the rules of the project around the working folder
+ are searched. "model" is as for `phaselock_index_build`.
+
+ `options` is {"mode"?, "without"?: [stages], "set"?, "k"?, "vectors"?: {"rules", "queries"}},
+ where the last two are the paths of another model's vectors.
+ */
+enum PhaselockStatus phaselock_eval_run(const char *source, const char *options, char **out);
+
+/*
+ Writes what `phaselock eval report --json` prints, and "unknown_rules". It writes no page.
+ `source` is as for `phaselock_eval_run`, and `options` is {"sizes"?: [numbers of rules]}.
+ */
+enum PhaselockStatus phaselock_eval_study(const char *source, const char *options, char **out);
+
+/*
  Checks a plan's text, and writes {"problems": [{"line", "message"}]}. `options` is
  {"files"?: [the project's files], "max_files"?}.
  */
@@ -179,7 +212,7 @@ enum PhaselockStatus phaselock_schedule_slices(const struct PhaselockSchedule *s
  Builds an index in memory. `rules` is [{"id", "title", "statement", "languages"?, ...}].
  `options` is {"model"?}: by default the installed model if there is one, true to insist on it,
  false for none, or a packed model's path. With `count` above zero, `vectors` holds one row for
- each rule, from any model, and none is used here.
+ each rule, made by a model of your own, and Phaselock's model is not used.
  */
 enum PhaselockStatus phaselock_index_build(const char *rules,
                                            const char *options,
@@ -219,12 +252,6 @@ enum PhaselockStatus phaselock_index_search(const struct PhaselockIndex *index,
                                             const float *vectors,
                                             size_t count,
                                             char **out);
-
-/*
- Writes what `phaselock eval score --json` prints. `request` is {"qrels", "run", "metrics"?,
- "seed"?}, where the first two are the text of TREC files.
- */
-enum PhaselockStatus phaselock_evaluate(const char *request, char **out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,4 +1,4 @@
-//! Pointers in, pointers out, and no panic across.
+//! Converts between C pointers and Rust values, and stops panics from unwinding into C.
 //!
 //! Each unsafe function here needs its pointer to be null or valid for the call.
 
@@ -72,7 +72,8 @@ pub fn guard(call: impl FnOnce() -> Result<(), Failure>) -> PhaselockStatus {
     status
 }
 
-/// Writes `out` only on success, and does nothing if it is null.
+/// Runs `call` and, if it succeeds, writes its result to `out`. If `out` is null, it fails without
+/// running `call`.
 pub unsafe fn answer<T>(
     out: *mut *mut T,
     call: impl FnOnce() -> Result<*mut T, Failure>,
@@ -82,7 +83,7 @@ pub unsafe fn answer<T>(
             return Err(invalid("`out` is null"));
         }
         let value = call()?;
-        // SAFETY: `out` is not null, so the caller vouches for it.
+        // SAFETY: `out` is not null, and the caller guarantees that such a pointer is valid.
         unsafe { out.write(value) };
         Ok(())
     })
@@ -104,7 +105,7 @@ pub unsafe fn text<'a>(string: *const c_char, name: &str) -> Result<&'a str, Fai
 }
 
 pub unsafe fn parse<T: DeserializeOwned>(string: *const c_char, name: &str) -> Result<T, Failure> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: `text` needs the same guarantee as this function's caller gives.
     serde_json::from_str(unsafe { text(string, name) }?)
         .map_err(|error| invalid(format!("`{name}`: {error}")))
 }

@@ -37,7 +37,7 @@ struct LintRequest {
     base: Option<String>,
 }
 
-/// The same surroundings as the command finds.
+/// Reads the environment variables in the same way as the `phaselock` command.
 pub(crate) fn environment() -> Environment {
     Environment::from_variables(std::env::var_os)
 }
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn phaselock_engine_new(
     options: *const c_char,
     out: *mut *mut PhaselockEngine,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (options, mut environment) = (parse::<Options>(options, "options")?, environment());
@@ -68,7 +68,7 @@ pub unsafe extern "C" fn phaselock_engine_new(
 /// Frees an engine.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_engine_free(engine: *mut PhaselockEngine) {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { free(engine) }
 }
 
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn phaselock_engine_hook(
     length: usize,
     out: *mut *mut PhaselockReply,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let event = Some(text(event, "event")?).filter(|event| !event.is_empty());
@@ -104,28 +104,28 @@ pub unsafe extern "C" fn phaselock_engine_hook(
 /// The text for standard output, valid until the reply is freed; null for a null reply.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_reply_stdout(reply: *const PhaselockReply) -> *const c_char {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { borrow(reply) }.map_or(std::ptr::null(), |reply| reply.stdout.as_ptr())
 }
 
 /// The text for standard error, valid until the reply is freed; null for a null reply.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_reply_stderr(reply: *const PhaselockReply) -> *const c_char {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { borrow(reply) }.map_or(std::ptr::null(), |reply| reply.stderr.as_ptr())
 }
 
 /// The exit status; 2, which hosts read as a denial, for a null reply.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_reply_exit_code(reply: *const PhaselockReply) -> c_int {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { borrow(reply) }.map_or(2, |reply| reply.exit_code.into())
 }
 
 /// Frees a reply.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_reply_free(reply: *mut PhaselockReply) {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { free(reply) }
 }
 
@@ -135,7 +135,7 @@ pub unsafe extern "C" fn phaselock_engine_status(
     engine: *const PhaselockEngine,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { answer(out, || json(&borrow(engine)?.0.status()?)) }
 }
 
@@ -146,7 +146,7 @@ pub unsafe extern "C" fn phaselock_engine_lint(
     request: *const c_char,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let request: LintRequest = parse(request, "request")?;
@@ -161,7 +161,7 @@ pub unsafe extern "C" fn phaselock_engine_index_rules(
     engine: *const PhaselockEngine,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let book = borrow(engine)?.0.index_rules(&|_, _| {})?;

@@ -25,6 +25,15 @@ struct Options {
     max_files: Option<usize>,
 }
 
+fn problems(plan: &str, options: Options) -> Vec<phaselock_slice::Problem> {
+    let mut project = Surroundings::default();
+    project.files = options.files;
+    project.files.sort();
+    project.most_files = options.max_files.unwrap_or(project.most_files);
+    project.is_protected = |path| classify(path) == Class::Protected;
+    Plan::parse(plan).map_or_else(|problem| vec![problem], |plan| plan.check(&project))
+}
+
 /// Checks a plan's text, and writes {"problems": [{"line", "message"}]}. `options` is
 /// {"files"?: [the project's files], "max_files"?}.
 #[unsafe(no_mangle)]
@@ -33,18 +42,11 @@ pub unsafe extern "C" fn phaselock_plan_check(
     options: *const c_char,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
-            let (mut options, mut project) =
-                (parse::<Options>(options, "options")?, Surroundings::default());
-            options.files.sort();
-            (project.files, project.most_files) =
-                (options.files, options.max_files.unwrap_or(project.most_files));
-            project.is_protected = |path| classify(path) == Class::Protected;
-            json(
-                &json!({"problems": Plan::parse(text(plan, "plan")?).map_or_else(|problem| vec![problem], |plan| plan.check(&project))}),
-            )
+            let options = parse(options, "options")?;
+            json(&json!({"problems": problems(text(plan, "plan")?, options)}))
         })
     }
 }
@@ -55,7 +57,7 @@ pub unsafe extern "C" fn phaselock_schedule_new(
     plan: *const c_char,
     out: *mut *mut PhaselockSchedule,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let schedule = Plan::parse(text(plan, "plan")?)
@@ -69,7 +71,7 @@ pub unsafe extern "C" fn phaselock_schedule_new(
 /// Frees a schedule.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_schedule_free(schedule: *mut PhaselockSchedule) {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { free(schedule) }
 }
 
@@ -80,7 +82,7 @@ pub unsafe extern "C" fn phaselock_schedule_step(
     step: *const c_char,
 ) -> PhaselockStatus {
     guard(|| {
-        // SAFETY: the header's contract for pointers.
+        // SAFETY: the caller keeps the header's contract for pointers.
         let (schedule, step) = unsafe { (borrow(schedule)?, text(step, "step")?) };
         let mut schedule = schedule.0.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome = match step {
@@ -99,7 +101,7 @@ pub unsafe extern "C" fn phaselock_schedule_slices(
     schedule: *const PhaselockSchedule,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let schedule = borrow(schedule)?.0.lock().unwrap_or_else(PoisonError::into_inner);

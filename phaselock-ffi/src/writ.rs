@@ -71,7 +71,7 @@ pub unsafe extern "C" fn phaselock_index_build(
     count: usize,
     out: *mut *mut PhaselockIndex,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (rules, vectors) =
@@ -98,7 +98,7 @@ pub unsafe extern "C" fn phaselock_index_open(
     options: *const c_char,
     out: *mut *mut PhaselockIndex,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let encoder = parse::<Options>(options, "options")?.encoder()?;
@@ -110,7 +110,7 @@ pub unsafe extern "C" fn phaselock_index_open(
 /// Frees an index.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_free(index: *mut PhaselockIndex) {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { free(index) }
 }
 
@@ -120,14 +120,14 @@ pub unsafe extern "C" fn phaselock_index_save(
     index: *const PhaselockIndex,
     path: *const c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     guard(|| unsafe { Ok(borrow(index)?.index.save(text(path, "path")?.as_ref())?) })
 }
 
 /// How many rules an index holds; zero for a null one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_length(index: *const PhaselockIndex) -> usize {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { borrow(index) }.map_or(0, |handle| handle.index.len())
 }
 
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn phaselock_index_search(
     count: usize,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (PhaselockIndex { index, encoder }, request) =

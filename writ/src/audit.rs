@@ -1,4 +1,4 @@
-//! Faults of a rule book as a whole.
+//! Finds problems that involve several rules, and so show only in the whole rule book.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use crate::{Index, Problem, Query, Rule, error::Result, index::Wording};
 
 impl Index {
-    /// Finds dangling links, cycles of `depends_on`, near duplicates, and `always` rules that do
-    /// not fit `host_bytes` even as a line each.
+    /// Finds dangling links, cycles of `depends_on` and near duplicates. Also reports if the
+    /// `always` rules exceed `host_bytes` even when each is shortened to one line.
     pub fn audit(&self, host_bytes: usize) -> Result<Vec<Problem>> {
         let rules = self.rules().collect::<Result<Vec<_>>>()?;
         let by_id: HashMap<_, _> = rules.iter().map(|rule| (rule.id.as_str(), rule)).collect();
@@ -41,7 +41,8 @@ impl Index {
         let bytes: usize = always.iter().map(as_line).sum();
         if let Some(last) = always.last().filter(|_| bytes > host_bytes) {
             let message = format!(
-                "the {} `always` rules take {bytes} bytes as a line each, over the host's limit of {host_bytes}; rank some instead",
+                "the {} `always` rules take {bytes} bytes as a line each, over the host's limit \
+                 of {host_bytes}; rank some instead",
                 always.len()
             );
             problems.push(Problem::new(&last.source, message));

@@ -90,8 +90,8 @@ impl Container {
         Ok(Self { format, bytes, sections })
     }
 
-    /// Asks for large pages up to the end of a section. Mapping and unmapping small ones would be
-    /// a fifth of a cold search.
+    /// Asks the kernel to use large pages from the start of the file to the end of a section. With
+    /// small pages, mapping and unmapping would take a fifth of a cold search's time.
     #[cfg(target_os = "linux")]
     pub fn prefer_large_pages(&self, last_section: usize) {
         let end = self.sections[last_section].end;
@@ -114,7 +114,8 @@ impl Container {
         &self.bytes[self.sections[n].clone()]
     }
 
-    /// A misaligned section reads as empty, which the callers' length checks then refuse.
+    /// A section as a slice of `T`. A misaligned section gives an empty slice, which callers reject
+    /// when they check its length.
     pub fn array<T: Pod>(&self, n: usize) -> &[T] {
         bytemuck::try_cast_slice(self.section(n)).unwrap_or_default()
     }

@@ -25,9 +25,9 @@ pub enum Severity {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Rule {
-    /// Unique in a rule book.
+    /// An id that no other rule in the book has.
     pub id: String,
-    /// The rule in a line.
+    /// A one-line summary of the rule.
     pub title: String,
     /// When it applies and what to do. With the title, this is what gets embedded.
     pub statement: String,
@@ -39,9 +39,9 @@ pub struct Rule {
     pub languages: Vec<String>,
     /// Globs of the files that it concerns; empty means any.
     pub paths: Vec<String>,
-    /// Sent in every conversation, without ranking.
+    /// Whether the rule is sent in every conversation, without being ranked.
     pub always: bool,
-    /// Rules that come along with this one.
+    /// The ids of rules that are sent whenever this one is.
     pub depends_on: Vec<String>,
     /// Rules that say the opposite.
     pub conflicts_with: Vec<String>,

@@ -1,4 +1,4 @@
-//! Asking a person, at a terminal.
+//! Asks a person for decisions at a terminal.
 
 use std::{
     io::{IsTerminal, Write},
@@ -18,21 +18,21 @@ const LONGEST_WAIT: Duration = Duration::from_secs(8);
 const WAIT_FOR_A_REPORT: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(100);
 
-/// One line from the person; none at the end of input.
+/// Asks a question and reads one line. Returns `None` at the end of input.
 pub fn ask(question: &str) -> std::io::Result<Option<String>> {
     write!(std::io::stdout(), "{} ", style(question).bold())?;
     std::io::stdout().flush()?;
     Ok(std::io::stdin().lines().next().transpose()?.map(|line| line.trim().to_owned()))
 }
 
-/// What was typed before a thing appeared is no answer to it.
+/// Discards pending input, so that keys pressed before a question appeared cannot answer it.
 fn discard_typed() -> std::io::Result<()> {
     #[cfg(unix)]
     rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)?;
     Ok(())
 }
 
-/// Anything but a plain yes or no is asked again.
+/// Repeats a question until the answer is yes, no or empty. The end of input counts as no.
 pub fn confirm(question: &str, default: bool) -> std::io::Result<bool> {
     loop {
         match ask(&format!("{question} [{}]", if default { "Y/n" } else { "y/N" }))?
@@ -47,7 +47,8 @@ pub fn confirm(question: &str, default: bool) -> std::io::Result<bool> {
     }
 }
 
-/// A decision made during a command of the agent is void, so give the command a moment to end.
+/// Waits a moment for a running command of the agent to end. A decision made while one runs does
+/// not count, because the agent could have made it.
 pub fn wait_for_agent(engine: &Engine) -> Result<(), Error> {
     let (start, mut has_told) = (Instant::now(), false);
     while std::io::stdin().is_terminal() {
@@ -58,7 +59,8 @@ pub fn wait_for_agent(engine: &Engine) -> Result<(), Error> {
         };
         if !std::mem::replace(&mut has_told, true) {
             say(safe(&format!(
-                "The agent's command `{command}` has not ended, and a decision made while it is running is void. Waiting a moment…"
+                "The agent's command `{command}` has not ended, and a decision made while it is \
+                 running is void. Waiting a moment…"
             )));
         } else if start.elapsed() > limit {
             if limit == WAIT_FOR_A_REPORT {
@@ -171,7 +173,8 @@ pub fn watch(engine: &Engine) -> Outcome {
     }
 }
 
-/// None at the end of input; then what was recorded, if anything.
+/// Asks for a decision and records it. Returns `None` at the end of input. Otherwise the result
+/// holds the message to show, or `None` if the person chose to decide later.
 fn decide(
     engine: &Engine,
     pending: &Pending,

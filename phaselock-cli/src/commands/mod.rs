@@ -109,7 +109,9 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             .map(|()| format!("Waived {id} until the plan ends."))?,
         Command::Signers(Signers::Add { key, name, other }) => {
             engine.add_signer(&key, name.as_deref(), !other)?;
-            "The key is listed in .phaselock/signers. `verify` counts it once that is on the base branch.".into()
+            "The key is listed in .phaselock/signers. `verify` counts it once that is on the base \
+             branch."
+                .into()
         }
     };
     say(safe(&said));

@@ -26,6 +26,18 @@ pub fn with_progress<T>(build: impl FnOnce(&dyn Fn(usize, usize)) -> T) -> T {
     outcome
 }
 
+fn hits_as_json(hits: &[Hit], explain: bool) -> serde_json::Result<serde_json::Value> {
+    // Going through text prints each f32 score in its shortest form, as the C ABI does. `json!`
+    // would widen it to an f64 with more digits.
+    let mut values: Vec<serde_json::Value> = serde_json::from_str(&serde_json::to_string(hits)?)?;
+    if explain {
+        for (value, hit) in values.iter_mut().zip(hits) {
+            value["signals"] = json!(hit.signals);
+        }
+    }
+    Ok(json!({"hits": values}))
+}
+
 fn hit_line(hit: &Hit, explain: bool) -> String {
     let line = format!(
         "{:.3}  {}  {}",
@@ -65,11 +77,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let mut query = index.query(&text.join(" "), engine.encoder().as_ref())?;
             (query.languages, query.paths, query.limit) = (languages, paths, k);
             let hits = index.search(&query)?.hits;
-            // Through text, which keeps the scores as short as the C ABI writes them.
-            let mut value = json!({"hits": serde_json::from_str::<serde_json::Value>(&serde_json::to_string(&hits)?)?});
-            for (n, hit) in hits.iter().enumerate().filter(|_| explain) {
-                value["hits"][n]["signals"] = json!(hit.signals);
-            }
+            let value = hits_as_json(&hits, explain)?;
             let lines = |_: &_| {
                 if hits.is_empty() {
                     "No rule matches.".into()
@@ -106,7 +114,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
                 Error::Refused(format!("there is no rule {id}; try `phaselock rules search`"))
             })?;
             let mut plain = rule.clone();
-            // A long pattern helps no reader.
+            // A long check is left out of the output, because it is of no use to a reader.
             plain.check = rule.check.clone().filter(|check| check.to_string().len() < 300);
             let note = if plain.check == rule.check {
                 ""
@@ -133,7 +141,10 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let imported = engine.import_rules(&paths)?;
             imported.problems.iter().for_each(view::warn);
             say(format!(
-                "Imported {} into .phaselock/rules/imported; {} were there already.\nAfter rewording a source, delete its old rules there; a file that an import replaces is kept in .phaselock/local/replaced. `phaselock rules check` finds near duplicates.",
+                "Imported {} into .phaselock/rules/imported; {} were there already.\n\
+                 After rewording a source, delete its old rules there; a file that an import \
+                 replaces is kept in .phaselock/local/replaced. `phaselock rules check` finds \
+                 near duplicates.",
                 counted(imported.added, "rule"),
                 imported.skipped
             ));

@@ -22,6 +22,13 @@ fn list(changes: &Changes) {
     changes.problems.iter().for_each(view::warn);
 }
 
+fn warn_of_missing_model(fault: impl std::fmt::Display) {
+    view::warn(&format!(
+        "the model was not installed ({fault}). Rules are found by their words alone until \
+         `phaselock init` succeeds, or is given `--model FOLDER`"
+    ));
+}
+
 pub fn init(engine: &Engine, options: Init) -> Outcome {
     let mut setup = Setup::default();
     (setup.hosts, setup.packs, setup.no_packs) = (options.hosts, options.packs, options.no_packs);
@@ -41,26 +48,23 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
     {
         return Ok(false);
     }
-    // A wrong folder must fail before the project changes.
+    // The model is installed first, so that a wrong `--model` folder fails before the project
+    // changes.
     options.model.as_deref().map(|folder| engine.install_model(folder)).transpose()?;
     engine.apply(&changes)?;
     if !options.no_model && engine.encoder().is_none_or(|encoder| encoder.verify().is_err()) {
-        download(engine).unwrap_or_else(|fault| {
-            view::warn(&format!("the model was not installed ({fault}). Rules are found by their words alone until `phaselock init` succeeds, or is given `--model FOLDER`"));
-        });
+        download(engine).unwrap_or_else(warn_of_missing_model);
     }
     super::rules::with_progress(|progress| engine.index_rules(progress))?
         .problems
         .iter()
         .for_each(view::warn);
     if changes.problems.is_empty() {
-        say(
-            "The project is guarded. Commit these files, and run `phaselock approve --watch` beside your agent.",
-        );
+        say("The project is guarded. Commit these files, and run `phaselock approve --watch` \
+             beside your agent.");
         if !options.user {
-            say(
-                "To guard new work trees that lack the hook settings, also run `phaselock init --user`.",
-            );
+            say("To guard new work trees that lack the hook settings, also run `phaselock init \
+                 --user`.");
         }
     }
     Ok(changes.problems.is_empty())

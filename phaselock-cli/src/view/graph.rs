@@ -21,7 +21,8 @@ pub fn files(status: &SliceStatus) -> String {
     status.slice.files.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
-/// Each slice's distance from the start. They come in an order that respects `after`.
+/// The length of the longest chain of slices before each one. In `slices`, each must come later
+/// than those that its `after` names.
 fn depths(slices: &[SliceStatus]) -> HashMap<&str, usize> {
     let mut depths = HashMap::<_, usize>::new();
     for SliceStatus { slice, .. } in slices {
@@ -36,7 +37,8 @@ fn depths(slices: &[SliceStatus]) -> HashMap<&str, usize> {
     depths
 }
 
-/// With `in_full`, also what each may write and what it runs.
+/// Draws the slices for the terminal. With `in_full`, it also lists the files that each may write
+/// and the command that it runs.
 pub fn graph(slices: &[SliceStatus], in_full: bool) -> String {
     const DEEPEST_INDENT: usize = 8;
     let depths = depths(slices);
@@ -99,7 +101,7 @@ pub fn mermaid(slices: &[SliceStatus]) -> String {
     text
 }
 
-/// One column for each depth.
+/// Draws the slices as SVG, with one column for each depth.
 pub fn svg(slices: &[SliceStatus]) -> String {
     const HEIGHT: usize = 44;
     const GAP: usize = 32;
@@ -126,18 +128,21 @@ pub fn svg(slices: &[SliceStatus]) -> String {
         places.insert(&slice.id, (x, y));
         let (state, middle) = (label(*progress), x + width / 2);
         boxes += &format!(
-            "<g class=\"{}\"><rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{HEIGHT}\" rx=\"6\"/>",
+            "<g class=\"{}\"><rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{HEIGHT}\" \
+             rx=\"6\"/>",
             state.replace(' ', "-")
         );
         boxes += &format!(
-            "<text x=\"{middle}\" y=\"{}\">{}</text><text class=\"state\" x=\"{middle}\" y=\"{}\">{state}</text></g>",
+            "<text x=\"{middle}\" y=\"{}\">{}</text>\
+             <text class=\"state\" x=\"{middle}\" y=\"{}\">{state}</text></g>",
             y + 19,
             escaped(&slice.id),
             y + 35
         );
     }
     format!(
-        "<svg class=\"graph\" role=\"img\" aria-label=\"The plan's slices\" width=\"{}\" height=\"{}\">{edges}{boxes}</svg>",
+        "<svg class=\"graph\" role=\"img\" aria-label=\"The plan's slices\" width=\"{}\" \
+         height=\"{}\">{edges}{boxes}</svg>",
         size.0, size.1
     )
 }

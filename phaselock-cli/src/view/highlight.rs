@@ -1,11 +1,14 @@
-//! Colours one line of code as HTML. It only ever adds spans, so a wrong guess hides nothing.
+//! Colours one line of code as HTML. It only wraps text in spans, so misreading the syntax can give
+//! a wrong colour but cannot hide any code.
 
 use super::escaped;
 
-const KEYWORDS: &str = "abstract as async await break case catch class const continue declare def default elif else elseif end enum \
-    except export extends false final finally fn for foreach from func function if impl implements import in interface let match mut \
-    namespace new null package private protected pub public raise readonly return self static struct switch throw trait true try type \
-    use var while with yield None True False";
+const KEYWORDS: &str = "\
+    abstract as async await break case catch class const continue declare def default elif else \
+    elseif end enum except export extends false final finally fn for foreach from func function \
+    if impl implements import in interface let match mut namespace new null package private \
+    protected pub public raise readonly return self static struct switch throw trait true try \
+    type use var while with yield None True False";
 
 /// The class and the length of the token that starts `rest`.
 fn token(rest: &str, comment: &str) -> (&'static str, usize) {

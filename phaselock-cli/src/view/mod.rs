@@ -16,7 +16,7 @@ pub use review::{finding, handed_in, pending, review};
 
 use crate::{Outcome, arguments::Json};
 
-/// A closed pipe is not an error.
+/// Prints a line. Unlike `println!`, it does not panic if the reader has closed the pipe.
 pub fn say(text: impl Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
@@ -73,7 +73,7 @@ pub fn lines<T>(items: impl IntoIterator<Item = T>, line: impl FnMut(T) -> Strin
     items.into_iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Drawn on standard error, and only if that is a terminal.
+/// A progress bar, which is drawn on standard error if that is a terminal.
 pub fn progress_bar(template: &str) -> ProgressBar {
     ProgressBar::no_length().with_style(
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),

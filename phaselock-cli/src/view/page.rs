@@ -1,4 +1,5 @@
-//! Self-contained pages. They hold no script, and their policy would refuse one.
+//! Self-contained HTML pages. They have no scripts, and their content security policy blocks any
+//! that might be injected.
 
 use phaselock_core::{FileDiff, Review};
 
@@ -19,9 +20,12 @@ pub fn escaped(text: &str) -> String {
 
 pub fn page(title: &str, body: &str) -> String {
     format!(
-        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         <title>{0}</title><style>\n{1}</style></head>\n<body><main><h1>{0}</h1>\n{body}\n</main></body></html>\n",
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
+         <meta name=\"viewport\" content=\"width=device-width\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" \
+         content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+         <title>{0}</title><style>\n{1}</style></head>\n\
+         <body><main><h1>{0}</h1>\n{body}\n</main></body></html>\n",
         escaped(title),
         include_str!("page.css"),
     )
@@ -48,7 +52,8 @@ fn diff_table(file: &FileDiff, review: &Review) -> String {
         let [old, new] =
             [0, 1].map(|side| if sides[side] { numbers[side].to_string() } else { String::new() });
         html += &format!(
-            "<tr class=\"{class}\"><td>{old}</td><td>{new}</td><td>{sign}</td><td class=\"code\">{}</td></tr>\n",
+            "<tr class=\"{class}\"><td>{old}</td><td>{new}</td><td>{sign}</td>\
+             <td class=\"code\">{}</td></tr>\n",
             highlighted(&file.path, code)
         );
         for finding in
@@ -64,7 +69,8 @@ fn diff_table(file: &FileDiff, review: &Review) -> String {
         numbers = [0, 1].map(|side| numbers[side] + u32::from(sides[side]));
     }
     format!(
-        "<table class=\"diff\"><col class=\"number\"><col class=\"number\"><col class=\"sign\"><col>\n{html}</table>"
+        "<table class=\"diff\"><col class=\"number\"><col class=\"number\"><col class=\"sign\">\
+         <col>\n{html}</table>"
     )
 }
 
@@ -108,7 +114,8 @@ pub fn review_page(review: &Review) -> String {
     for (n, file) in review.files.iter().enumerate() {
         let [added, removed] = counts(file);
         html += &format!(
-            "<li><a href=\"#file-{n}\">{}</a> <ins>+{added}</ins> <del>−{removed}</del> <small>{}</small></li>",
+            "<li><a href=\"#file-{n}\">{}</a> <ins>+{added}</ins> <del>−{removed}</del> \
+             <small>{}</small></li>",
             escaped(&file.path),
             escaped(&remarks(file))
         );
@@ -133,7 +140,8 @@ pub fn review_page(review: &Review) -> String {
             diff_table(file, review)
         );
     }
-    html += "<p class=\"lead\">Decide at a terminal, with <code>phaselock approve</code> or <code>phaselock reject REASON</code>.</p>";
+    html += "<p class=\"lead\">Decide at a terminal, with <code>phaselock approve</code> or \
+     <code>phaselock reject REASON</code>.</p>";
     page(
         &format!(
             "{}: {}",

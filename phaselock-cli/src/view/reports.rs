@@ -1,4 +1,4 @@
-//! The short reports.
+//! The terminal output of `status`, `log`, `doctor`, `plan check`, `restore` and `verify`.
 
 use console::style;
 use phaselock_core::{Diagnosis, Entry, Health, PlanCheck, Restored, Status, Verification};

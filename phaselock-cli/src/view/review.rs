@@ -10,7 +10,7 @@ fn heading(text: &str) -> String {
     format!("\n\n{}\n", style(one_line(text)).bold().underlined())
 }
 
-/// The bar shows that a line is the agent's, and not Phaselock's.
+/// Puts a bar before each line of the agent's text, so that it cannot pass for Phaselock's own.
 fn quoted(text: &str) -> String {
     lines(safe(text).lines(), |line| {
         format!(
@@ -53,7 +53,7 @@ pub fn remarks(file: &FileDiff) -> String {
     remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-/// What the tools say, a line each: whether it is good news, and the words.
+/// One line for each result of the tools, with a flag that is true if it is good news.
 pub fn verdicts(evidence: &Evidence) -> Vec<(bool, String)> {
     let mut verdicts: Vec<_> =
         evidence.problems.iter().map(|problem| (false, problem.clone())).collect();

@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 
 const LARGEST_FILE: u64 = 128 << 20;
 
-// `ring` lacks post-quantum key exchange, which a public file pinned by digest does not need.
+// `ring` has no post-quantum key exchange. That is acceptable here, because the files are public
+// and are checked against pinned digests.
 #[allow(deprecated)]
 pub(super) fn fetch(endpoint: &str, name: &str, progress: &dyn Fn(u64, u64)) -> Result<Vec<u8>> {
     let url =

@@ -1,5 +1,5 @@
-//! The transformer's forward pass. Tokens meet only in attention, so two threads can each take
-//! half of them and exchange keys and values once a layer.
+//! The transformer's forward pass. Only attention needs the other tokens, so two threads can each
+//! process half of the tokens, and exchange keys and values once in each layer.
 
 use std::{
     sync::{
@@ -22,16 +22,18 @@ const WORTH_SHARING: usize = 8;
 const LONGEST_SPIN: Duration = Duration::from_micros(400);
 const NAP: Duration = Duration::from_micros(20);
 
-/// What one thread shows the other.
+/// The results that one thread shares with the other, and how many layers it has shared.
 #[derive(Default)]
 struct Published {
     layers: AtomicUsize,
-    /// Alternating by layer: the other thread may still be reading the previous one.
+    /// Layers use these two buffers in turn, because the other thread may still be reading the
+    /// previous layer's.
     projections: [RwLock<Vec<f32>>; 2],
 }
 
 impl Published {
-    /// On a busy machine, yielding would give away a whole time slice at every layer.
+    /// Waits until this layer is published. It spins and then sleeps briefly, because on a busy
+    /// machine yielding would lose a whole time slice at every layer.
     fn wait_for(&self, layer: usize) {
         let start = Instant::now();
         while self.layers.load(Ordering::Acquire) <= layer {
@@ -44,7 +46,7 @@ impl Published {
     }
 }
 
-/// The sum of the final token states.
+/// Runs the model on the token ids, and returns the sum of the tokens' final states.
 pub(super) fn run(weights: &Weights, kernel: Kernel, ids: &[u32], two_threads: bool) -> Vec<f32> {
     let parts: [Published; 2] = Default::default();
     let span = |ids: &[u32], first: usize, parts: &[Published], own: usize| {
@@ -63,7 +65,7 @@ pub(super) fn run(weights: &Weights, kernel: Kernel, ids: &[u32], two_threads: b
                 span(right, left.len(), parts, 1)
             };
             let helper = std::thread::Builder::new().spawn_scoped(scope, helper).ok()?;
-            // If it was queued behind this thread, it needs a turn in which to move.
+            // The helper may be queued on this core. Yielding lets it run and move to another core.
             std::thread::yield_now();
             let mut states = span(left, 0, parts, 0);
             states.extend(helper.join().ok()?);
@@ -125,7 +127,7 @@ fn encode_span(
     states
 }
 
-/// Each token is its query, key and value, side by side.
+/// Computes attention. The input holds each token's query, key and value, side by side.
 #[inline(always)]
 fn attend(queries: &[&[f32]], tokens: &[&[f32]], context: &mut [f32]) {
     const KEYS: usize = 2 * LANES;

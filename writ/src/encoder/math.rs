@@ -4,7 +4,8 @@
 use super::weights::{Norm, WIDTH};
 
 pub(super) const LANES: usize = 16;
-/// Adding this leaves a small number's nearest integer in the low bits of the float.
+/// Adding this (1.5 * 2^23) to a small float rounds it, and leaves the resulting integer in the low
+/// bits of the sum.
 const ROUNDER: f32 = 12_582_912.0;
 
 /// Folds a slice whose length is a multiple of [`LANES`], in a fixed order.
@@ -77,7 +78,7 @@ pub(super) fn normalise(rows: &mut [f32], norm: &Norm) {
     }
 }
 
-/// Spreads a row over 0..=255, and returns the step and the value of byte zero.
+/// Quantises a row to bytes. Returns the size of one step, and the value that byte 0 stands for.
 #[inline(always)]
 pub(super) fn quantise(row: &[f32], bytes: &mut [u8]) -> (f32, f32) {
     let low = fold(row, f32::MAX, |x| x, smaller);

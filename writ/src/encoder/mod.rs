@@ -64,7 +64,8 @@ impl Encoder {
         self.file.verify()
     }
 
-    /// Names these weights. Vectors from encoders with different ids must not be mixed.
+    /// An identifier for this model's weights. Vectors from encoders with different ids must not be
+    /// mixed.
     pub fn id(&self) -> String {
         format!("all-MiniLM-L6-v2@{}", &self.file.checksum().to_hex()[..16])
     }

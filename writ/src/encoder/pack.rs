@@ -78,9 +78,10 @@ pub(crate) fn quantise(row: ArrayView1<f32>, limit: f32) -> (f32, Vec<i8>) {
     (scale, row.iter().map(|x| (x / scale).round() as i8).collect())
 }
 
-/// A column with about as many steps as the kernels can add up.
+/// Quantises a column as finely as is possible without overflowing the kernels' 16-bit sums.
 fn finest_column(column: ArrayView1<f32>) -> (f32, Vec<i8>) {
-    // Eight weights of 16 always fit.
+    // This is a binary search for the largest weight. 16 is always safe, because a lane adds eight
+    // products and 8 * 16 * 255 fits in an i16.
     let (mut fitting, mut too_fine) = (16u8, 128);
     while too_fine - fitting > 1 {
         let limit = fitting.midpoint(too_fine);
@@ -115,7 +116,7 @@ impl Packer<'_> {
         Ok(())
     }
 
-    /// Stacks the named layers into one.
+    /// Packs the named linear layers as one layer, whose output is their outputs side by side.
     fn linear(&mut self, names: &[String]) -> Result<()> {
         let (mut columns, mut bias) = (Vec::new(), Vec::new());
         for name in names {

@@ -1,7 +1,9 @@
-//! Linux often starts a young process's new thread on its parent's core, and moves it only after
-//! the few milliseconds for which it was wanted.
+//! Puts the encoder's second thread on a core of its own. In a process that has just started, Linux
+//! often runs a new thread on its parent's core for a few milliseconds, and by then the embedding
+//! is finished.
 
-/// The standard library's count also reads the control groups, which costs as much as a token.
+/// Whether this process may use two cores. `available_parallelism` would also read the cgroup
+/// files, which takes as long as encoding one token.
 #[cfg(target_os = "linux")]
 pub(super) fn has_second_core() -> bool {
     rustix::thread::sched_getaffinity(None).is_ok_and(|cores| cores.count() > 1)
@@ -12,7 +14,7 @@ pub(super) fn current_core() -> usize {
     rustix::thread::sched_getcpu()
 }
 
-/// Moves this thread to any other core that it may use.
+/// If this thread is running on `core`, moves it to any other core that it may use.
 #[cfg(target_os = "linux")]
 pub(super) fn leave(core: usize) {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};

@@ -18,7 +18,8 @@ pub(super) const POSITIONS: usize = 256;
 pub(super) struct Linear<'a> {
     pub panels: &'a [i8],
     pub scale: &'a [f32],
-    /// Each column's sum, which turns the inputs' zero point into a constant.
+    /// The sum of each column's weights. Quantised inputs have an offset, and the offset times this
+    /// sum is its effect on the output.
     pub sum: &'a [f32],
     pub bias: &'a [f32],
 }

@@ -1,4 +1,5 @@
-//! BERT's uncased WordPiece, with the vocabulary as an FST: the longest match is one walk.
+//! BERT's uncased WordPiece tokenizer. The vocabulary is a finite-state transducer (FST), so a
+//! single pass over a word finds the longest piece that matches.
 
 use fst::raw::{Fst, Output};
 use unicode_categories::UnicodeCategories;
@@ -11,7 +12,8 @@ const SPECIAL: [(&str, u32); 5] =
     [("[PAD]", 0), ("[UNK]", UNKNOWN), ("[CLS]", START), ("[SEP]", END), ("[MASK]", 103)];
 const LONGEST_WORD: usize = 100;
 
-/// At most `limit` ids, the two markers included. Reads no further than it must.
+/// The text's token ids, at most `limit` of them including the start and end markers. It stops
+/// reading the text when the limit is reached.
 pub(super) fn tokenize(vocabulary: &Fst<&[u8]>, text: &str, limit: usize) -> Vec<u32> {
     let mut out = Pieces { vocabulary, ids: vec![START], word: String::new() };
     let mut skip_to = 0;

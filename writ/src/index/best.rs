@@ -1,12 +1,13 @@
-//! The best few of many scores, without sorting them all.
+//! Selects the highest few of many scores, without sorting them all.
 
 use crate::kernel::BLOCK;
 
-/// Keeps the highest positive scores; a tie falls to the lower rule number.
+/// Keeps the highest positive scores. Among equal scores, the lower rule number wins.
 pub(super) struct Best {
     count: usize,
     floor: u32,
-    /// The inverted score above the rule's number, so that smaller is better.
+    /// Each entry has the inverted score in its high 32 bits and the rule's number in its low 32
+    /// bits, so a smaller entry is a better one.
     kept: Vec<u64>,
 }
 
@@ -40,7 +41,7 @@ impl Best {
         }
     }
 
-    /// The rule numbers, in no order.
+    /// The numbers of the best rules, in no particular order.
     pub fn finish(mut self) -> Vec<u32> {
         self.prune();
         self.kept.into_iter().map(|entry| entry as u32).collect()
@@ -57,15 +58,20 @@ mod tests {
         #![proptest_config(crate::seeded(128))]
 
         #[test]
-        fn agrees_with_a_full_sort(blocks in vec((uniform32(0..20u32), any::<u32>()), 0..12), count in 1..40usize) {
+        fn agrees_with_a_full_sort(
+            blocks in vec((uniform32(0..20u32), any::<u32>()), 0..12),
+            count in 1..40usize,
+        ) {
             let (mut best, mut all) = (Best::new(count), Vec::new());
             for (block, (scores, allowed)) in blocks.iter().enumerate() {
                 best.offer(block, scores, *allowed);
                 let present = (0..BLOCK).filter(|n| allowed >> n & 1 == 1 && scores[*n] > 0);
-                all.extend(present.map(|n| (std::cmp::Reverse(scores[n]), (block * BLOCK + n) as u32)));
+                let entry = |n: usize| (std::cmp::Reverse(scores[n]), (block * BLOCK + n) as u32);
+                all.extend(present.map(entry));
             }
             all.sort();
-            let (mut found, mut expected) = (best.finish(), all.iter().take(count).map(|e| e.1).collect::<Vec<_>>());
+            let mut found = best.finish();
+            let mut expected: Vec<_> = all.iter().take(count).map(|(_, rule)| *rule).collect();
             found.sort();
             expected.sort();
             prop_assert_eq!(found, expected);

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use super::{Index, Query, likeness::Wording};
 use crate::{Rule, error::Result};
 
-/// Code and prose together run a little under the usual four.
+/// Prose has about four bytes to a token, and rules have a little fewer because they contain code.
 const BYTES_PER_TOKEN: f32 = 3.5;
 const MOST_IN_FULL: usize = 2;
 const SHORTEST_LINE: usize = 60;
 const LONGEST_LINE: usize = 200;
-/// A hit far behind the best is filler.
+/// A hit is left out if its score is less than this share of the best hit's.
 const SHARE_OF_BEST: f32 = 0.5;
 
 /// The rules for one message to an agent. Each starts with `[ID]`.
@@ -18,7 +18,7 @@ const SHARE_OF_BEST: f32 = 0.5;
 pub struct Briefing {
     sent: BTreeSet<String>,
     text: String,
-    /// Bytes left in the message, and in the budget of ranked rules.
+    /// `room` is the bytes left in the message, and `budget` the bytes left for ranked rules.
     room: usize,
     budget: usize,
     in_full: usize,
@@ -33,8 +33,9 @@ impl Briefing {
         Self { sent, text: String::new(), room: bytes, budget, in_full: 0, chosen: Vec::new() }
     }
 
-    /// Adds the `always` rules, outside the budget: in full, or as a line each if room demands.
-    /// Any that still do not fit stay unsent, for the next message.
+    /// Adds the `always` rules, which do not count against the token budget. They go in full, or as
+    /// one line each if the message is too small. Any that still do not fit are left for the next
+    /// message.
     pub fn add_always(&mut self, index: &Index) -> Result<()> {
         let rules: Vec<_> =
             index.always()?.into_iter().filter(|rule| !self.sent.contains(&rule.id)).collect();
@@ -59,7 +60,8 @@ impl Briefing {
             .enumerate()
             .filter(|(n, hit)| *n == 0 || hit.score >= best.score * SHARE_OF_BEST)
         {
-            // A rule that was sent before keeps its place, so that a weak one does not move up.
+            // Only the top ranks are sent in full. If those were sent earlier, a weaker rule does
+            // not take their place.
             if rank >= MOST_IN_FULL {
                 self.in_full = MOST_IN_FULL;
             }
@@ -89,7 +91,8 @@ impl Briefing {
         let needed: usize = group[1..].iter().map(|rule| line(rule).len()).sum();
         let links = self.links(&group[0]);
         let room = self.budget.min(self.room).saturating_sub(needed + links.len());
-        // A rule in full leaves room for the next few as lines.
+        // A rule is sent in full only if that leaves a quarter of the room for the next few rules'
+        // one-line summaries.
         let in_full = Some(full(&group[0]))
             .filter(|text| self.in_full < MOST_IN_FULL && text.len() <= room * 3 / 4);
         let brief = || {
@@ -147,7 +150,8 @@ impl Briefing {
 }
 
 fn full(rule: &Rule) -> String {
-    // The examples of an `always` rule would be paid for in every conversation.
+    // An `always` rule is sent without its details, which would cost tokens in every conversation,
+    // unless its statement ends in a colon that introduces them.
     let details = if rule.always && !rule.statement.ends_with(':') { "" } else { &rule.details };
     format!(
         "{}\n",
@@ -156,7 +160,8 @@ fn full(rule: &Rule) -> String {
 }
 
 fn summary(rule: &Rule, most: usize) -> String {
-    // An imported rule's title is a trail of headings, which many rules share.
+    // An imported rule's title is the chain of headings above it, which many rules share. A long
+    // one is shortened by dropping the outer headings first.
     let starts = std::iter::once(0).chain(rule.title.match_indices(": ").map(|(at, _)| at + 2));
     let title = starts
         .map(|start| &rule.title[start..])

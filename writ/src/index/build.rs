@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Rules embedded between two reports of progress.
+/// How many rules are embedded between two reports of progress.
 const BATCH: usize = 256;
 /// A query that resembles these needs more evidence to get an answer.
 const SMALL_TALK: [&str; 16] = [
@@ -45,7 +45,7 @@ pub struct IndexBuilder<'a> {
 }
 
 impl<'a> IndexBuilder<'a> {
-    /// The rules' ids must be unique.
+    /// Starts an index of these rules, whose ids must be unique.
     pub fn new(rules: Vec<Rule>) -> Self {
         Self {
             rules,
@@ -96,7 +96,8 @@ impl<'a> IndexBuilder<'a> {
             (None, Some(encoder)) => (self.embed(encoder)?, small_talk(encoder)?),
             (None, None) => Default::default(),
         };
-        // Numbered by id, so that ties fall to the id whatever order the rules came in.
+        // Rules are numbered in order of id, so that ties in ranking do not depend on the order in
+        // which the rules were given.
         let mut vectors = vectors.into_iter();
         let mut entries: Vec<_> =
             self.rules.into_iter().map(|rule| (rule, vectors.next())).collect();

@@ -15,23 +15,24 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Title, first line, the rest of the statement, and details.
+/// The weights of a rule's title, its statement's first line, the rest of it, and its details.
 const FIELD_WEIGHTS: [f32; 4] = [3.0, 2.0, 0.7, 0.7];
 const KINDS: [(Kind, f32); 3] = [(Kind::Word, 1.0), (Kind::Pair, 0.5), (Kind::Symbol, 0.4)];
 const LENGTH_WEIGHT: f32 = 0.6;
 const SATURATION: f32 = 2.0;
-/// Rules analysed at a time, which bounds the memory of a build.
+/// How many rules are analysed at a time. This limits the memory that a build needs.
 const BATCH: usize = 2048;
 
-/// Divided by a constant, not by the largest value, so that words count for less in a small
-/// book, where they are weaker evidence than meaning.
+/// A term's inverse document frequency. It is divided by a constant and not by the book's largest
+/// value, so that words count for less in a small book, where a shared word is weaker evidence than
+/// a similar vector.
 pub(super) fn idf(rules: usize, with_term: usize) -> f32 {
     (1.0 + (rules.saturating_sub(with_term) as f32 + 0.5) / (with_term as f32 + 0.5)).ln() / 9.0
 }
 
 pub(super) struct Postings<'a> {
     pub rules: RoaringBitmap,
-    /// One for each rule, in order, in 255ths of the largest idf.
+    /// The term's score in each of `rules`, in the same order. 255 stands for the largest idf.
     pub impacts: &'a [u8],
 }
 

@@ -1,9 +1,10 @@
-//! Near duplicates.
+//! Detects rules that are near duplicates of each other.
 
 use super::terms::Analyser;
 use crate::Rule;
 
-/// What rules are compared by; a rule's words are stemmed once, however many it meets.
+/// A rule's words in the form used for comparing. They are stemmed once, and can then be compared
+/// with any number of other rules.
 #[derive(Clone, Debug)]
 pub(crate) struct Wording {
     pub id: String,

@@ -1,4 +1,4 @@
-//! One immutable, mapped file that holds the rules and all that finds them.
+//! The index: one immutable, memory-mapped file with the rules and the data for searching them.
 
 mod best;
 mod brief;
@@ -25,10 +25,10 @@ use crate::{
     error::Result,
 };
 
-/// A change to the analyser changes the version too.
+/// Raise the version whenever the analyser changes too, because the index stores its terms.
 const FORMAT: Format = Format { name: "index", magic: b"WRITINDX", version: 1, sections: 10 };
 
-/// In the order in which `build` writes them.
+/// The sections of the file, in the order in which `build` writes them.
 #[derive(Clone, Copy)]
 enum Section {
     Meta,
@@ -69,7 +69,8 @@ impl Index {
     /// error or wrong results, but never a panic.
     pub fn open_unverified(path: &Path) -> Result<Self> {
         let file = Container::open(FORMAT, path)?;
-        // Only a few of the rules' texts, which come last, are ever read.
+        // Large pages stop short of the rules' texts, which come last, because a search reads only
+        // a few of those.
         #[cfg(target_os = "linux")]
         file.prefer_large_pages(Section::Rows as usize);
         Self::new(file)
@@ -155,7 +156,8 @@ impl Index {
         self.meta.globs.iter().map(String::as_str).filter(matches)
     }
 
-    /// The rules that pass the query's filters. The empty name tags those that are for any.
+    /// The rules that pass the query's filters. A rule that applies to any language or path is
+    /// stored under a tag with an empty name.
     fn allowed(&self, query: &Query) -> Result<RoaringBitmap> {
         let mut allowed = RoaringBitmap::new();
         allowed.insert_range(0..self.len() as u32);

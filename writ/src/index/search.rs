@@ -23,14 +23,17 @@ const HUBNESS_WEIGHT: f32 = 0.25;
 const SEVERITY_STEP: f32 = 0.002;
 const VECTOR_CANDIDATES: usize = 128;
 const LEXICAL_CANDIDATES: usize = 48;
-/// A term in more than an eighth of a large book says little, and costs the most to score.
+/// A term is not scored if it is in more than an eighth of the rules and in more than a thousand.
+/// Such a term says little, and takes the longest to score.
 const COMMONEST_SHARE: usize = 8;
 const COMMONEST_COUNT: usize = 1000;
-/// Of a longer text, only the two ends are read: people ask before or after what they paste.
+/// Only the start and the end of a longer text are read, because people put their question before
+/// or after what they paste.
 const LONGEST_TEXT: usize = 2000;
 const LONGEST_EMBEDDED: usize = 400;
 
-/// Each of these would cost the encoder as much as a word does.
+/// Punctuation that is removed before embedding, because the encoder would spend as long on each
+/// mark as on a word.
 const MUTE_MARKS: [char; 13] = ['.', ',', ':', ';', '`', '"', '(', ')', '[', ']', '-', '_', '/'];
 
 /// The parts of ranking, each of which can be switched off to measure it.
@@ -48,9 +51,10 @@ pub struct Stages {
     pub vectors: bool,
     /// The penalty for rules that resemble every query.
     pub hubness: bool,
-    /// Severity, for near ties.
+    /// A small bonus for severity, which decides between nearly equal scores.
     pub severity: bool,
-    /// Scoring only likely candidates. Off, every rule is scored: the fast path's plain twin.
+    /// Scoring only the likely candidates. When it is off every rule is scored, which is slower and
+    /// is what the shortlist is tested against.
     pub shortlist: bool,
 }
 
@@ -72,13 +76,15 @@ impl Default for Stages {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Query {
-    /// The words.
+    /// The text to search for.
     pub text: String,
     /// Its embedding, from the same model as the rules'. Without one, ranking is lexical.
     pub vector: Option<Vec<f32>>,
-    /// Keep only rules for one of these languages, or for any. Empty keeps all.
+    /// Keeps only the rules for one of these languages, and the rules that name no language. An
+    /// empty list keeps all rules.
     pub languages: Vec<String>,
-    /// Keep only rules for one of these paths, or for any. Empty keeps all.
+    /// Keeps only the rules that concern one of these paths, and the rules that name no path. An
+    /// empty list keeps all rules.
     pub paths: Vec<String>,
     /// Leave out the `always` rules, which are sent anyway.
     pub skip_always: bool,
@@ -89,7 +95,7 @@ pub struct Query {
 }
 
 impl Query {
-    /// A lexical query for five hits.
+    /// A query with no vector and no filters, which asks for five hits.
     pub fn new(text: &str) -> Self {
         Self { text: both_ends(text, LONGEST_TEXT).into_owned(), limit: 5, ..Self::default() }
     }
@@ -104,19 +110,19 @@ fn both_ends(text: &str, most: usize) -> Cow<'_, str> {
     format!("{}\n{}", &text[..head], &text[tail..]).into()
 }
 
-/// Each signal's share of a score; they add up to it.
+/// The parts of a hit's score. Their sum is the score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Signals {
-    /// BM25F.
+    /// The BM25F score of the terms that the query and the rule share.
     pub lexical: f32,
     /// Coverage of the rule's title.
     pub title: f32,
-    /// The cosine.
+    /// The cosine between the query's vector and the rule's.
     pub vector: f32,
     /// The penalty for resembling every query.
     pub hubness: f32,
-    /// Severity.
+    /// The bonus for the rule's severity.
     pub severity: f32,
 }
 
@@ -134,7 +140,7 @@ pub struct Hit {
     pub id: String,
     /// The rule's title.
     pub title: String,
-    /// Higher is better.
+    /// How well the rule fits the query. Higher is better.
     pub score: f32,
     /// What the score is made of.
     #[serde(skip)]
@@ -147,13 +153,15 @@ pub struct Hit {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Results {
-    /// Best first; a tie falls to the lower id.
+    /// The rules found, best first. Among equal scores, the lower id comes first.
     pub hits: Vec<Hit>,
-    /// How far the evidence exceeds chance. Below zero, nothing is worth sending.
+    /// How much better the best match is than a match by chance. Below zero, no rule is worth
+    /// sending.
     pub evidence: f32,
 }
 
-/// Every rule's BM25F and title coverage, in 255ths, and the factors that scale them.
+/// Every rule's BM25F score and title coverage, in the index's units of 1/255, and the factors that
+/// turn them into parts of a score.
 struct Lexical {
     bm25: Vec<f32>,
     cover: Vec<f32>,
@@ -179,7 +187,8 @@ impl Lexical {
             #[inline(always)]
             || {
                 for (block, ((bm25, cover), allowed)) in blocks.enumerate() {
-                    // Positive floats sort as their bits do.
+                    // Positive floats have the same order as their bit patterns, so the bits serve
+                    // as scores.
                     let mut scores = [0; BLOCK];
                     for n in 0..BLOCK {
                         scores[n] = (bm25[n] * self.bm25_scale
@@ -249,7 +258,8 @@ impl Index {
             let (bm25, title) = lexical.parts(n as usize);
             let (cosine, hubness) =
                 quantised.as_ref().map_or((0.0, 0.0), |query| vectors.compare(query, n));
-            // Squared beside a cosine, so that weak word matches count for little.
+            // When a cosine is added to it, the lexical score is squared, so that weak word matches
+            // count for little.
             let factor = if vector.is_some() { LEXICAL_WEIGHT * (bm25 + title) } else { 1.0 };
             let evidence =
                 if vector.is_some() { cosine + 0.5 * (bm25 + title).powi(2) } else { bm25 + title };
@@ -282,7 +292,8 @@ impl Index {
         Ok(Results { hits, evidence: self.evidence(strongest, vector.as_deref(), allowed_count) })
     }
 
-    /// Among more rules, chance alone finds a closer one, so the bar rises with their number.
+    /// How far the strongest match is above the threshold for answering. The threshold rises with
+    /// the number of rules, because a larger book is likelier to hold a close match by chance.
     fn evidence(&self, strongest: f32, vector: Option<&[f32]>, rules: usize) -> f32 {
         let size = idf(rules, 1);
         match vector {
@@ -356,7 +367,8 @@ impl Index {
             }
         }
         let top = idf(self.len(), 1);
-        // A long query matches more by chance, so its score shrinks with its information.
+        // A long query matches more terms by chance, so its scores are divided by a factor that
+        // grows with the total idf of its words.
         let bm25_scale = top / 255.0 / (0.5 + mass / top).sqrt();
         Ok(Lexical { bm25, cover, bm25_scale, cover_scale: TITLE_WEIGHT * top / (255.0 * 255.0) })
     }

@@ -11,7 +11,7 @@ pub(super) enum Kind {
     Word = b'w',
     Pair = b'p',
     Symbol = b's',
-    /// A title's stem; its impact is its share of the title.
+    /// A stem in a rule's title. Its stored score is the share of the title that it makes up.
     Title = b't',
     Language = b'l',
     Glob = b'g',
@@ -36,15 +36,16 @@ fn is_stop_word(word: &str) -> bool {
         | "they" | "me" | "my" | "our" | "your" | "us" | "them" | "their" | "so" | "if" | "then"
         | "than" | "do" | "does" | "did" | "has" | "have" | "had" | "can" | "could" | "will"
         | "would" | "should" | "may" | "might" | "what" | "which" | "who" | "how" | "why" | "when"
-        | "where" | "s" | "t" | "d" | "ll" | "m" | "re" | "ve" | "just" | "also" | "very" | "please")
+        | "where" | "s" | "t" | "d" | "ll" | "m" | "re" | "ve" | "just" | "also" | "very"
+        | "please")
 }
 
 fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// Splits `getHTTPResponse_2` into `get`, `HTTP`, `Response` and `2`. Scripts without spaces
-/// split into single characters, which pairs then join again.
+/// Splits `getHTTPResponse_2` into `get`, `HTTP`, `Response` and `2`. Scripts written without
+/// spaces are split into single characters, and their words are then matched by the pair terms.
 fn parts(mut identifier: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         identifier = identifier.trim_start_matches('_');
@@ -75,7 +76,7 @@ fn parts(mut identifier: &str) -> impl Iterator<Item = &str> {
 
 pub(super) struct Analyser {
     stemmer: Stemmer,
-    /// Stemming is most of the cost of indexing, and words repeat.
+    /// A cache of each word's stem. Stemming is most of the cost of indexing, and words repeat.
     stems: HashMap<String, String>,
     remembers: bool,
     key: Vec<u8>,

@@ -1,4 +1,5 @@
-//! Rule vectors: int8 rows for exact scores, and a one-bit sketch to find the rows worth reading.
+//! Stores each rule's vector twice: as a row of int8 for scoring, and as a sketch of one bit for
+//! each dimension, which is scanned to choose the rows worth scoring.
 
 use ndarray::{Array1, ArrayView1, Axis};
 use simsimd::SpatialSimilarity;
@@ -11,7 +12,7 @@ use crate::{
 
 /// A row is `scale:f32 hubness:f32` and then the bytes, so that one page read serves all three.
 const ROW_HEADER: usize = 8;
-/// The sketch's sums must fit sixteen bits.
+/// With more dimensions than this, the sums over a sketch could overflow sixteen bits.
 pub(super) const MOST_DIMENSIONS: usize = 4096;
 
 #[derive(Clone, PartialEq)]
@@ -70,7 +71,7 @@ impl<'a> Vectors<'a> {
                     == rules.next_multiple_of(BLOCK) * sketch_bytes(self.dimensions))
     }
 
-    /// The scale, the hubness (its likeness to the average rule) and the bytes.
+    /// A rule's scale, its hubness (how much it resembles the average rule) and its int8 vector.
     fn row(&self, rule: u32) -> (f32, f32, &'a [i8]) {
         let length = ROW_HEADER + self.dimensions;
         let row = &self.rows[rule as usize * length..][..length];

@@ -1,4 +1,4 @@
-//! The inner loops, chosen for the processor at run time. Every kernel gives the same bits.
+//! The inner loops, chosen for the processor at run time. All kernels give identical results.
 
 mod portable;
 #[cfg(target_arch = "x86_64")]
@@ -7,21 +7,25 @@ mod x86;
 
 use std::sync::LazyLock;
 
-/// Output columns stored together in a weight matrix: `[panel][depth / 4][column][4]`.
+/// How many output columns of a weight matrix are stored together, as one panel. The layout is
+/// `[panel][depth / 4][column][4]`.
 pub(crate) const PANEL: usize = 32;
-/// Inputs whose products are added in sixteen bits, in two lanes, before they are widened.
+/// How many inputs make a run. A run's products are summed in two 16-bit lanes, and only then
+/// widened to 32 bits.
 pub(crate) const RUN: usize = 16;
-/// Rules stored together in a sketch: `[block][byte][rule]`.
+/// How many rules' sketches are stored together, as one block. The layout is `[block][byte][rule]`.
 pub(crate) const BLOCK: usize = 32;
-/// Table entries stay within this bound so that four of them add up in a byte.
+/// The largest entry of a look-up table. The sum of four entries must fit in a byte.
 pub(crate) const TABLE_LIMIT: f32 = 63.0;
 
-/// One row's products with a panel. Aligned, since a store across two cache lines costs double.
+/// The products of one input row with a panel's columns. It is aligned because a store that crosses
+/// two cache lines takes twice as long.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(align(64))]
 pub(crate) struct Sums(pub [i32; PANEL]);
 
-/// Whether a column of weights, times any bytes, stays within sixteen bits in each lane of each run.
+/// Whether the kernels can multiply this column of weights by any input bytes without overflowing a
+/// 16-bit lane.
 pub(crate) fn fit(column: &[i8]) -> bool {
     column.chunks(RUN).all(|run| {
         let mut sums = [[0; 2]; 2];
@@ -41,7 +45,8 @@ pub(crate) fn interleave(columns: &[Vec<i8>]) -> Vec<i8> {
         .collect()
 }
 
-/// Private, so that only detection can name a level that needs processor support.
+/// An instruction set. The type is private, so that other code cannot choose one that the processor
+/// lacks.
 #[derive(Clone, Copy, Debug)]
 enum Level {
     Portable,
@@ -80,15 +85,16 @@ impl Kernel {
 
 #[allow(unsafe_code)]
 impl Kernel {
-    /// Runs `work` compiled for this kernel's vector width. It must be `#[inline(always)]`.
+    /// Runs `work`, compiled for this kernel's vector width. For that, the closure must be marked
+    /// `#[inline(always)]`.
     #[inline(always)]
     pub fn vectorised<R>(self, work: impl FnOnce() -> R) -> R {
         match self.0 {
             Level::Portable => work(),
-            // SAFETY: `available` saw the feature.
+            // SAFETY: `available` detected that the processor has this feature.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { x86::with_avx2(work) },
-            // SAFETY: `available` saw the features.
+            // SAFETY: `available` detected that the processor has these features.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { x86::with_avx512(work) },
         }
@@ -100,10 +106,10 @@ impl Kernel {
         assert!(depth.is_multiple_of(RUN) && rows.len() == depth * out.len());
         match self.0 {
             Level::Portable => portable::multiply(rows, panel, out),
-            // SAFETY: `available` saw the feature, and the shapes were just checked.
+            // SAFETY: `available` detected the feature, and the slices' lengths are checked above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { x86::multiply_avx2(rows, panel, out) },
-            // SAFETY: `available` saw the features, and the shapes were just checked.
+            // SAFETY: `available` detected the features, and the slices' lengths are checked above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { x86::multiply_avx512(rows, panel, out) },
         }
@@ -126,7 +132,7 @@ mod tests {
 
     use super::*;
 
-    /// Weights that only just fit.
+    /// Generates a column of weights that is close to overflowing the 16-bit sums.
     fn column() -> impl Strategy<Value = Vec<i8>> {
         vec(any::<i8>(), 2 * RUN).prop_map(|mut column| {
             while !fit(&column) {

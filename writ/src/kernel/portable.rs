@@ -1,4 +1,4 @@
-//! The plain twins that the SIMD kernels are tested against.
+//! Kernels without SIMD. They run on any processor, and the SIMD kernels are tested against them.
 
 use super::{BLOCK, PANEL, Sums};
 

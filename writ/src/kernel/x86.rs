@@ -4,7 +4,8 @@ use std::arch::x86_64::*;
 
 use super::{BLOCK, PANEL, RUN, Sums};
 
-/// The hardware prefetcher stops at each page, and weights are read once, from cold memory.
+/// How far ahead to prefetch weights. They are read only once, so they are not in the cache, and
+/// the hardware's own prefetcher stops at each page boundary.
 const PREFETCH_BYTES: usize = 4096;
 
 #[target_feature(enable = "avx2")]
@@ -17,8 +18,9 @@ pub(super) fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Defines a multiply that holds a run of weights, two vectors wide, in registers while the rows
-/// pass. Widening only once a run saves three of every eight multiplications.
+/// Defines a matrix multiplication for one instruction set. It keeps one run of weights, two
+/// vectors wide, in registers while it loops over the input rows. The sums are widened to 32 bits
+/// only once for each run, which saves three of every eight multiplications.
 macro_rules! multiply {
     ($name:ident, $features:literal, $lanes:literal, $load:ident, $store:ident, $splat16:ident,
      $splat32:ident, $bytes:ident, $pairs:ident, $add16:ident, $add32:ident) => {

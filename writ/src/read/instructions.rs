@@ -6,10 +6,12 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use crate::Rule;
 
-/// A shorter paragraph is a label for what follows, such as "Key principles".
+/// A paragraph of only a few words, such as "Key principles", is a label for what follows and not a
+/// rule. This is the limit in words.
 const LONGEST_LABEL: usize = 6;
 
-/// Real files have front matter that is not valid YAML (`globs: **/*`), so it is read by line.
+/// The values of these keys in the front matter. It is read line by line, because real files often
+/// have front matter that is not valid YAML, such as `globs: **/*`.
 fn values(front: &str, keys: &[&str]) -> Vec<String> {
     let mut lines = front.lines();
     let value = |line: &str| {
@@ -48,7 +50,8 @@ pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
     let mut seen = HashSet::new();
     let rule = |(context, statement, details): (Vec<String>, String, String)| {
         let title = if context.is_empty() { stem.replace('-', " ") } else { context.join(": ") };
-        // By content, so that the id outlives edits elsewhere in the file, and moves of it.
+        // The id is a hash of the rule's content, so it stays the same when the file is moved or
+        // its other rules are edited.
         let digest = blake3::hash(format!("{title}\n{statement}\n{}", paths.join(",")).as_bytes());
         let id = format!("{stem}-{}", &digest.to_hex()[..8]);
         seen.insert(id.clone()).then(|| Rule {
@@ -61,8 +64,9 @@ pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
     split(body, always).into_iter().filter_map(rule).collect()
 }
 
-/// Each list item and paragraph, with the headings above it and the code below it.
-/// Rules that are all sent come in no order, so their numbered steps must stay together.
+/// Splits the text into list items and paragraphs, each with the headings above it and the code
+/// below it. With `keeps_steps`, a numbered list stays in one piece: `always` rules are sent in no
+/// particular order, which would shuffle the steps.
 fn split(body: &str, keeps_steps: bool) -> Vec<(Vec<String>, String, String)> {
     let mut pieces: Vec<(Vec<String>, String, String)> = Vec::new();
     let mut headings: Vec<(usize, String)> = Vec::new();
@@ -129,7 +133,7 @@ fn split(body: &str, keeps_steps: bool) -> Vec<(Vec<String>, String, String)> {
             {
                 label = Some((text.to_owned(), false));
             }
-            // GitHub's alert markers.
+            // Skip the markers of GitHub's alerts, such as `> [!NOTE]`.
             Tag::BlockQuote(_) if text.starts_with("> [!") && !text.contains('\n') => {}
             Tag::Paragraph
                 if text.lines().count() > 2

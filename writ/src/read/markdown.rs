@@ -12,7 +12,7 @@ pub(super) struct Heading {
     pub span: Range<usize>,
 }
 
-/// Headings by a real parse, since lines in fenced code may start with `#` too.
+/// Finds the headings with a Markdown parser, because a line of fenced code may start with `#` too.
 pub(super) fn headings(text: &str) -> Vec<Heading> {
     let heading = |(event, span): (Event, Range<usize>)| match event {
         Event::Start(Tag::Heading { level, .. }) => {
@@ -25,8 +25,8 @@ pub(super) fn headings(text: &str) -> Vec<Heading> {
     Parser::new(text).into_offset_iter().filter_map(heading).collect()
 }
 
-/// The front matter, if any, and the body. The front matter keeps its opening line's break, so
-/// that a YAML error has the file's line number.
+/// Splits a file into its front matter, if any, and its body. The front matter keeps the line break
+/// after the opening `---`, so that line numbers in YAML errors match the file's.
 pub(super) fn split_front_matter(text: &str) -> Result<(Option<&str>, &str), &'static str> {
     let Some(rest) = text.trim_start().strip_prefix("---") else { return Ok((None, text)) };
     let mut end = 0;

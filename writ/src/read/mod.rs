@@ -1,4 +1,4 @@
-//! Rule files in, rules and problems out.
+//! Reads rule files of every format into rules, and reports what it could not read.
 
 pub(crate) mod beir;
 mod book;
@@ -44,7 +44,8 @@ impl fmt::Display for Problem {
     }
 }
 
-/// Rules gathered from files. A bad file or line becomes a problem and hides nothing else.
+/// Rules gathered from files. A bad file or line is recorded as a problem, and the rest is still
+/// read.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RuleBook {
@@ -63,7 +64,7 @@ impl RuleBook {
         name != "readme.md" && known.iter().any(|ending| name.ends_with(ending))
     }
 
-    /// Adds the rules in a file. `name` is its path, which with the content tells the format.
+    /// Adds the rules in a file. The format is recognised from its path, `name`, and its content.
     pub fn read(&mut self, name: &str, content: &[u8]) {
         let parsed = match std::str::from_utf8(content) {
             Ok(text) => parse(name, &text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
