@@ -1,6 +1,6 @@
 //! Measures retrieval: scores runs, compares them, and runs data sets through Writ.
 //!
-//! [`score`] and [`compare`] take the results of any retriever. Their metrics agree with
+//! [`score()`] and [`compare()`] take the results of any retriever. Their metrics agree with
 //! `trec_eval`.
 //!
 //! ```
