@@ -169,14 +169,14 @@ enum PhaselockStatus phaselock_eval_compare(const char *request, char **out);
  layout, or "sample". If none has a corpus, the rules of the project around the working folder
  are searched. "model" is as for `phaselock_index_build`.
 
- `options` is {"mode"?, "without"?: [stages], "set"?, "k"?, "vectors"?: {"rules", "queries"}},
+ `options` is {"mode"?, "without"?: [...], "set"?, "k"?, "vectors"?: {"rules", "queries"}},
  where the last two are the paths of another model's vectors.
  */
 enum PhaselockStatus phaselock_eval_run(const char *source, const char *options, char **out);
 
 /*
  Writes what `phaselock eval report --json` prints, and "unknown_rules". It writes no page.
- `source` is as for `phaselock_eval_run`, and `options` is {"sizes"?: [numbers of rules]}.
+ `source` is as for `phaselock_eval_run`, and `options` is {"sizes"?: [...]}.
  */
 enum PhaselockStatus phaselock_eval_study(const char *source, const char *options, char **out);
 

@@ -147,7 +147,7 @@ pub unsafe extern "C" fn phaselock_eval_compare(
 /// layout, or "sample". If none has a corpus, the rules of the project around the working folder
 /// are searched. "model" is as for `phaselock_index_build`.
 ///
-/// `options` is {"mode"?, "without"?: [stages], "set"?, "k"?, "vectors"?: {"rules", "queries"}},
+/// `options` is {"mode"?, "without"?: [...], "set"?, "k"?, "vectors"?: {"rules", "queries"}},
 /// where the last two are the paths of another model's vectors.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_eval_run(
@@ -168,7 +168,7 @@ pub unsafe extern "C" fn phaselock_eval_run(
 }
 
 /// Writes what `phaselock eval report --json` prints, and "unknown_rules". It writes no page.
-/// `source` is as for `phaselock_eval_run`, and `options` is {"sizes"?: [numbers of rules]}.
+/// `source` is as for `phaselock_eval_run`, and `options` is {"sizes"?: [...]}.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_eval_study(
     source: *const c_char,
