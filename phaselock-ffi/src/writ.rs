@@ -1,13 +1,10 @@
-//! Writ: build, open, search and evaluate.
+//! Writ: build, open and search an index.
 
 use std::{ffi::c_char, path::PathBuf};
 
 use phaselock_core::Engine;
 use serde::{Deserialize, Serialize};
-use writ::{
-    Encoder, Index, IndexBuilder, Query, Results, Rule,
-    eval::{self, Metric, Qrels, Run},
-};
+use writ::{Encoder, Index, IndexBuilder, Query, Results, Rule};
 
 use crate::boundary::{
     Failure, PhaselockStatus, answer, borrow, boxed, free, guard, invalid, items, json, parse, text,
@@ -21,13 +18,13 @@ pub struct PhaselockIndex {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Options {
-    model: Option<Model>,
+pub(crate) struct Options {
+    pub model: Option<Model>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "true, false or the path of a packed model")]
-enum Model {
+pub(crate) enum Model {
     IsWanted(bool),
     File(PathBuf),
 }
@@ -48,19 +45,8 @@ struct Batch {
     results: Vec<Results>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Evaluation {
-    qrels: String,
-    run: String,
-    #[serde(default)]
-    metrics: Vec<String>,
-    #[serde(default)]
-    seed: u64,
-}
-
 impl Options {
-    fn encoder(self) -> Result<Option<Encoder>, Failure> {
+    pub fn encoder(self) -> Result<Option<Encoder>, Failure> {
         let installed = || Engine::new(".", crate::engine::environment()).encoder();
         match self.model {
             None => Ok(installed()),
@@ -76,7 +62,7 @@ impl Options {
 /// Builds an index in memory. `rules` is [{"id", "title", "statement", "languages"?, ...}].
 /// `options` is {"model"?}: by default the installed model if there is one, true to insist on it,
 /// false for none, or a packed model's path. With `count` above zero, `vectors` holds one row for
-/// each rule, from any model, and none is used here.
+/// each rule, made by a model of your own, and Phaselock's model is not used.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_build(
     rules: *const c_char,
@@ -85,7 +71,7 @@ pub unsafe extern "C" fn phaselock_index_build(
     count: usize,
     out: *mut *mut PhaselockIndex,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (rules, vectors) =
@@ -112,7 +98,7 @@ pub unsafe extern "C" fn phaselock_index_open(
     options: *const c_char,
     out: *mut *mut PhaselockIndex,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let encoder = parse::<Options>(options, "options")?.encoder()?;
@@ -124,7 +110,7 @@ pub unsafe extern "C" fn phaselock_index_open(
 /// Frees an index.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_free(index: *mut PhaselockIndex) {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { free(index) }
 }
 
@@ -134,14 +120,14 @@ pub unsafe extern "C" fn phaselock_index_save(
     index: *const PhaselockIndex,
     path: *const c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     guard(|| unsafe { Ok(borrow(index)?.index.save(text(path, "path")?.as_ref())?) })
 }
 
 /// How many rules an index holds; zero for a null one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn phaselock_index_length(index: *const PhaselockIndex) -> usize {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe { borrow(index) }.map_or(0, |handle| handle.index.len())
 }
 
@@ -156,7 +142,7 @@ pub unsafe extern "C" fn phaselock_index_search(
     count: usize,
     out: *mut *mut c_char,
 ) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
+    // SAFETY: the caller keeps the header's contract for pointers.
     unsafe {
         answer(out, || {
             let (PhaselockIndex { index, encoder }, request) =
@@ -178,28 +164,6 @@ pub unsafe extern "C" fn phaselock_index_search(
                 index.search(&query)
             };
             json(&Batch { results: request.texts.iter().map(search).collect::<Result<_, _>>()? })
-        })
-    }
-}
-
-/// Writes what `phaselock eval score --json` prints. `request` is {"qrels", "run", "metrics"?,
-/// "seed"?}, where the first two are the text of TREC files.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn phaselock_evaluate(
-    request: *const c_char,
-    out: *mut *mut c_char,
-) -> PhaselockStatus {
-    // SAFETY: the header's contract for pointers.
-    unsafe {
-        answer(out, || {
-            let request: Evaluation = parse(request, "request")?;
-            let metrics =
-                request.metrics.iter().map(|name| name.parse()).collect::<Result<Vec<_>, _>>()?;
-            let metrics = if metrics.is_empty() { Metric::usual() } else { metrics };
-            let qrels =
-                Qrels::parse(&request.qrels).map_err(|error| invalid(format!("qrels: {error}")))?;
-            let run = Run::parse(&request.run).map_err(|error| invalid(format!("run: {error}")))?;
-            json(&eval::score(&qrels, &run, &metrics, request.seed))
         })
     }
 }
