@@ -29,6 +29,7 @@ fn texts() -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the model and ONNX Runtime, which scripts/test installs"]
 fn agrees_with_tokenizers_and_the_f32_model() {
     let (encoder, texts) = (Encoder::open(&PACKED).unwrap(), texts());
     let input = tempfile::NamedTempFile::new().unwrap();
@@ -52,6 +53,7 @@ fn agrees_with_tokenizers_and_the_f32_model() {
 }
 
 #[test]
+#[ignore = "needs the model, which scripts/test installs"]
 fn kernels_and_thread_counts_give_the_same_bits() {
     let mut encoder = Encoder::open(&PACKED).unwrap();
     for text in &texts()[..4] {
