@@ -98,13 +98,19 @@ proptest! {
     }
 
     #[test]
-    fn bitmap_filters_equal_a_scan_of_the_rules(seed: u64, count in 1..150usize, path in "(app/a.php|etc/di.xml|lib/a.rs)") {
+    fn bitmap_filters_equal_a_scan_of_the_rules(
+        seed: u64,
+        count in 1..150usize,
+        path in "(app/a.php|etc/di.xml|lib/a.rs)",
+    ) {
         let mut rng = Rng::with_seed(seed);
         let (rules, rows) = book(&mut rng, count);
         let index = IndexBuilder::new(rules.clone()).vectors(&rows, DIMENSIONS).build().unwrap();
         let mut query = Query::new("");
-        (query.vector, query.limit, query.languages, query.paths) = (Some(vector(&mut rng)), count, vec!["php".into()], vec![path.clone()]);
-        let expected = rules.into_iter().filter(|rule| rule.languages != ["rust"] && rule.concerns(&path)).map(|rule| rule.id);
+        (query.vector, query.limit) = (Some(vector(&mut rng)), count);
+        (query.languages, query.paths) = (vec!["php".into()], vec![path.clone()]);
+        let applies = |rule: &Rule| rule.languages != ["rust"] && rule.concerns(&path);
+        let expected = rules.into_iter().filter(applies).map(|rule| rule.id);
         prop_assert_eq!(BTreeSet::from_iter(ids(&index, &query)), BTreeSet::from_iter(expected));
     }
 }
@@ -113,11 +119,15 @@ proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
-    fn a_damaged_index_never_panics(damage in vec((any::<prop::sample::Index>(), 1..=255u8), 1..40), cut in prop::option::weighted(0.1, any::<prop::sample::Index>())) {
+    fn a_damaged_index_never_panics(
+        damage in vec((any::<prop::sample::Index>(), 1..=255u8), 1..40),
+        cut in prop::option::weighted(0.1, any::<prop::sample::Index>()),
+    ) {
         let mut rng = Rng::with_seed(3);
         let (rules, rows) = book(&mut rng, 12);
         let file = tempfile::NamedTempFile::new().unwrap();
-        IndexBuilder::new(rules.clone()).vectors(&rows, DIMENSIONS).build().unwrap().save(file.path()).unwrap();
+        let whole = IndexBuilder::new(rules.clone()).vectors(&rows, DIMENSIONS).build().unwrap();
+        whole.save(file.path()).unwrap();
         let mut bytes = std::fs::read(&file).unwrap();
         damage.iter().for_each(|(at, flip)| *at.get_mut(&mut bytes) ^= flip);
         bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
@@ -125,9 +135,11 @@ proptest! {
         prop_assert!(Index::open(file.path()).is_err());
         if let Ok(index) = Index::open_unverified(file.path()) {
             let mut query = Query::new(&rules.iter().map(Rule::embedding_text).collect::<String>());
-            (query.vector, query.languages, query.paths) = (Some(vector(&mut rng)), vec!["php".into()], vec!["app/a.xml".into()]);
+            query.vector = Some(vector(&mut rng));
+            (query.languages, query.paths) = (vec!["php".into()], vec!["app/a.xml".into()]);
             let mut briefing = Briefing::new(BTreeSet::new(), 1000, 9000);
-            let _ = (briefing.add_always(&index), briefing.add_relevant(&index, &query), index.for_paths(&query), index.rules().count());
+            let _ = (briefing.add_always(&index), briefing.add_relevant(&index, &query));
+            let _ = (index.for_paths(&query), index.rules().count());
         }
     }
 }
