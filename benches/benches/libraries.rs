@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, missing_docs)]
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use phaselock_lint::Check;
@@ -12,9 +12,12 @@ use serde_json::json;
 fn plan(slices: usize) -> String {
     let slice = |n: usize| {
         let after = if n == 0 { String::new() } else { format!("s{}, s{}", n / 2, n / 3) };
-        format!("  - {{id: s{n}, after: [{after}], files: [src/m{n}/a.py, \"src/m{n}/lib/**\"]}}\n")
+        let files = format!("src/m{n}/a.py, \"src/m{n}/lib/**\"");
+        format!("  - {{id: s{n}, after: [{after}], files: [{files}]}}\n")
     };
-    let sections = "## Call path\nOne calls the next.\n## Invariants\nThe order holds.\n## Seams\nThere are none.\n";
+    let sections = "## Call path\nOne calls the next.\n\
+        ## Invariants\nThe order holds.\n\
+        ## Seams\nThere are none.\n";
     format!("---\nslices:\n{}---\n# Large\n{sections}", (0..slices).map(slice).collect::<String>())
 }
 
@@ -43,8 +46,17 @@ fn php(used: usize) -> String {
             if 4 * n + k < used { format!("legacy_{:03}", 4 * n + k) } else { "trim".into() }
         });
         format!(
-            "    public function step{n}(array $items): string\n    {{\n        $total = {first}($items[0]);\n        foreach ($items as $item) {{\n            \
-             $total .= {second}($this->format($item, {n}));\n        }}\n        $note = {third}($total);\n        return {fourth}($note);\n    }}\n\n"
+            "    public function step{n}(array $items): string
+    {{
+        $total = {first}($items[0]);
+        foreach ($items as $item) {{
+            $total .= {second}($this->format($item, {n}));
+        }}
+        $note = {third}($total);
+        return {fourth}($note);
+    }}
+
+"
         )
     };
     format!("<?php\nclass Cart\n{{\n{}}}\n", (0..50).map(method).collect::<String>())
@@ -78,7 +90,10 @@ fn checks(criterion: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    config = Criterion::default().sample_size(20).warm_up_time(std::time::Duration::from_secs(1)).measurement_time(std::time::Duration::from_secs(3));
+    config = Criterion::default()
+        .sample_size(20)
+        .warm_up_time(Duration::from_secs(1))
+        .measurement_time(Duration::from_secs(3));
     targets = schedule, checks
 }
 criterion_main!(benches);
