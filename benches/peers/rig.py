@@ -42,14 +42,14 @@ def clocked(action: Callable[..., object], *arguments: object) -> float:
 
 
 class Project:
-    def __init__(self, root: Path, files: dict[str, str], *flags: str) -> None:
-        self.root = root
+    def __init__(self, root: Path, files: dict[str, str], *flags: str, binary: str = PHASELOCK) -> None:
+        self.root, self.binary = root, binary
         home = root.parent / "home"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "PHASELOCK_HOME": str(home / "phaselock")}
         for path, content in files.items():
             self.put(path, content)
         self.run("git", "init", "-q")
-        self.run(PHASELOCK, "init", "--host", "claude", *flags)
+        self.run(binary, "init", "--host", "claude", *flags)
         self.run("git", "add", "-A")
         self.run(
             "git", "-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start"
@@ -72,7 +72,7 @@ class Project:
         master, slave = pty.openpty()
         os.write(master, b"y\n")
         subprocess.run(
-            [PHASELOCK, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True
+            [self.binary, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True
         )
 
     def job(self, name: str, *words: str, stdin: str = "") -> Job:
@@ -80,7 +80,7 @@ class Project:
 
     def hook(self, name: str, event: str, session: str = "bench", **fields: object) -> Job:
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.root), **fields}
-        return self.job(name, PHASELOCK, "hook", "claude", stdin=json.dumps(payload))
+        return self.job(name, self.binary, "hook", "claude", stdin=json.dumps(payload))
 
     def time(self, jobs: list[Job]) -> dict[str, Any]:
         return dict(json.loads(self.run(str(BUILT / "time-processes"), stdin=json.dumps(jobs)).stdout))
