@@ -28,7 +28,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct PlanSettings {
     pub max_files: usize,
-    /// In seconds.
+    /// How long a slice's `verify` command may run, in seconds.
     pub verify_timeout: u64,
 }
 
@@ -41,7 +41,8 @@ impl Default for PlanSettings {
 #[derive(Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RuleSettings {
-    /// In tokens. It is left out of the index's stamp, since changing it needs no rebuild.
+    /// The most tokens of rules in one message. This is left out of the index's stamp, because
+    /// changing it needs no rebuild.
     #[serde(skip_serializing)]
     pub budget: usize,
     pub off: Vec<String>,
@@ -61,7 +62,7 @@ pub struct JournalSettings {
 }
 
 impl Config {
-    /// The error names the file, the place and the repair.
+    /// Reads and validates a config. An error names the file, the place and the repair.
     pub fn parse(text: &str) -> std::result::Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
         let parsed = toml::from_str::<Self>(text);
@@ -97,6 +98,7 @@ impl Config {
         Ok(config)
     }
 
+    /// The text of a new project's config.
     pub fn template(id: &str, packs: &[String]) -> String {
         format!(
             "version = {VERSION}\nid = {id:?}\npacks = {packs:?}\n{}",
@@ -109,7 +111,7 @@ impl Config {
     }
 }
 
-/// Fails, with the choices, unless the binary ships this rule pack.
+/// Checks that the binary ships this rule pack. The error lists the packs that it does ship.
 pub fn require_pack(pack: &str) -> std::result::Result<(), String> {
     const NAMES: &str = env!("PACK_NAMES");
     match NAMES.split(' ').any(|name| name == pack) {

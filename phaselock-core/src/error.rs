@@ -29,6 +29,7 @@ pub enum Error {
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// For `map_err`: adds the file's path to an I/O error.
     pub(crate) fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::Io { path: path.to_owned(), source }
     }
@@ -39,10 +40,12 @@ impl Error {
     }
 }
 
+/// Fails with [`Error::Refused`].
 pub(crate) fn refuse<T>(reason: impl Into<String>) -> Result<T> {
     Err(Error::Refused(reason.into()))
 }
 
+/// Fails with [`Error::Invalid`].
 pub(crate) fn invalid<T>(reason: impl Into<String>) -> Result<T> {
     Err(Error::Invalid(reason.into()))
 }

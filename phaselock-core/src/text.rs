@@ -2,21 +2,23 @@
 
 use std::path::Path;
 
+/// The BLAKE3 hash of the content, in hexadecimal.
 pub fn digest(content: impl AsRef<[u8]>) -> String {
     blake3::hash(content.as_ref()).to_hex().to_string()
 }
 
-/// For the names of cache entries.
+/// A digest that is short enough to name a cache entry.
 pub fn short_digest(content: impl AsRef<[u8]>) -> String {
     digest(content)[..24].to_owned()
 }
 
+/// The path as text, with `/` between its parts on every platform.
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
 }
 
-/// At most `most` bytes, with an ellipsis if some are left out.
+/// Cuts text to at most `most` bytes, ending in an ellipsis if something was left out.
 pub fn clip(text: &str, most: usize) -> String {
     if text.len() <= most {
         return text.to_owned();
@@ -24,7 +26,7 @@ pub fn clip(text: &str, most: usize) -> String {
     format!("{}…", &text[..text.floor_char_boundary(most.saturating_sub(3))])
 }
 
-/// Our own types have only text keys, so writing them cannot fail.
+/// Writes a value as JSON. This cannot fail for our own types, whose keys are all text.
 pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
@@ -35,6 +37,7 @@ pub fn slug(text: &str) -> String {
     words.take(8).collect::<Vec<_>>().join("-").to_lowercase().chars().take(60).collect()
 }
 
+/// Joins names for a message, and cuts a very long list short.
 pub fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
     clip(&phaselock_gate::list(&items.into_iter().cloned().collect::<Vec<_>>()), 2000)
 }

@@ -43,7 +43,7 @@ pub struct Statement {
     pub gate: String,
     /// The digest of what the person saw.
     pub digest: String,
-    /// When, in RFC 3339.
+    /// The time of the approval, in RFC 3339.
     pub time: String,
     /// For a review, the change to each file.
     pub changes: Vec<SignedChange>,
@@ -53,13 +53,13 @@ pub struct Statement {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SignedChange {
-    /// Relative to the project's root.
+    /// The file's path, relative to the project's root.
     pub path: String,
-    /// Git's mode and blob id before; none for a new file.
+    /// Git's mode and blob id before the change; none for a new file.
     pub before: Option<String>,
-    /// The same afterwards; none for a deleted file.
+    /// Git's mode and blob id after the change; none for a deleted file.
     pub after: Option<String>,
-    /// Digests of the edit itself, which outlive a rebase over other edits to the file.
+    /// Digests of the edit itself. They still match after a rebase over other edits to the file.
     pub patches: Vec<String>,
 }
 

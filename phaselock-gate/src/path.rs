@@ -1,4 +1,4 @@
-//! From a path as an agent spelled it to the file that it means.
+//! Finds the file that a path means, however an agent spelled it.
 
 use std::path::{Component, Path, PathBuf};
 
@@ -18,7 +18,8 @@ pub fn portable(path: &str) -> String {
 }
 
 /// The absolute path that a write to `path` reaches: `..` and links resolved in the order that
-/// the system would, whether or not the file exists. Removing a link does not follow it.
+/// the system would, whether or not the file exists. Pass `follow_last: false` for a removal,
+/// which acts on a link itself and not on its target.
 pub fn resolve(path: &Path, follow_last: bool) -> PathBuf {
     let mut pending: Vec<_> =
         path.components().rev().map(|c| PathBuf::from(c.as_os_str())).collect();

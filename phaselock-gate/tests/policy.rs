@@ -96,7 +96,8 @@ proptest! {
         ]),
     ) {
         let stashes = [None, Some(Stash::Tracked), Some(Stash::Untracked), Some(Stash::Ignored)];
-        let denials = stashes.map(|stash| decide_git_move(&git_move(target, stash, config)).is_err());
+        let is_denied = |stash| decide_git_move(&git_move(target, stash, config)).is_err();
+        let denials = stashes.map(is_denied);
         prop_assert!(denials.is_sorted() && denials[3]);
     }
 

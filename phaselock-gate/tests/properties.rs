@@ -169,14 +169,29 @@ proptest! {
     #![proptest_config(seeded(512))]
 
     #[test]
-    fn no_spelling_and_no_state_opens_a_protected_path(path in respelled(protected()), facts in any_facts(), route in route(), slice in cover(), grant in cover(), flags in any::<(bool, bool)>()) {
+    fn no_spelling_and_no_state_opens_a_protected_path(
+        path in respelled(protected()),
+        facts in any_facts(),
+        route in route(),
+        slice in cover(),
+        grant in cover(),
+        flags in any::<(bool, bool)>(),
+    ) {
         let mut target = Target::new(in_project(&path), route);
         (target.slice, target.grant, (target.ignored, target.conflicted)) = (slice, grant, flags);
         prop_assert_eq!(decide(Action::Write(&target), &facts).unwrap_err().rule, "protected");
     }
 
     #[test]
-    fn a_file_that_git_tracks_gets_one_verdict_on_every_route(path in select(vec!["src/a.py", ".env", "vendor/a.php", "ruff.toml", ".phaselock/plans/a.md"]), facts in any_facts(), routes in (route(), route()), slice in cover(), grant in cover()) {
+    fn a_file_that_git_tracks_gets_one_verdict_on_every_route(
+        path in select(vec![
+            "src/a.py", ".env", "vendor/a.php", "ruff.toml", ".phaselock/plans/a.md",
+        ]),
+        facts in any_facts(),
+        routes in (route(), route()),
+        slice in cover(),
+        grant in cover(),
+    ) {
         let verdict = |route| {
             let mut target = Target::new(path, route);
             (target.slice, target.grant) = (slice, grant);
@@ -186,7 +201,10 @@ proptest! {
     }
 
     #[test]
-    fn names_that_only_resemble_ours_are_ordinary(folder in "(src|docs|my\\.git|phaselock|\\.phaselocks)", name in "[a-d]{1,6}\\.(py|php|md)") {
+    fn names_that_only_resemble_ours_are_ordinary(
+        folder in "(src|docs|my\\.git|phaselock|\\.phaselocks)",
+        name in "[a-d]{1,6}\\.(py|php|md)",
+    ) {
         prop_assert_eq!(classify(&format!("{folder}/{name}")), Class::Ordinary);
     }
 
@@ -197,7 +215,9 @@ proptest! {
     }
 
     #[test]
-    fn any_text_is_analysed_without_a_panic(text in "[a-c \n$(){}<>|&;'\"`\\\\*=é0-9#\\[\\]-]{0,40}") {
+    fn any_text_is_analysed_without_a_panic(
+        text in "[a-c \n$(){}<>|&;'\"`\\\\*=é0-9#\\[\\]-]{0,40}",
+    ) {
         prop_assert!(Shell::new(Path::new("/shop")).analyse(&text).is_ok());
     }
 }
@@ -210,11 +230,15 @@ proptest! {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap();
         fs::create_dir(root.join("sub")).unwrap();
-        ["a", "b", "sub/c"].iter().for_each(|name| fs::write(root.join(name), format!("x{name}\n")).unwrap());
+        for name in ["a", "b", "sub/c"] {
+            fs::write(root.join(name), format!("x{name}\n")).unwrap();
+        }
         let (analysis, before) = (Shell::new(&root).analyse(&command).unwrap(), contents(&root));
         Command::new("bash").args(["-c", &command]).current_dir(&root).output().unwrap();
-        for (name, _) in contents(&root).into_iter().filter(|(name, content)| before[name] != *content) {
-            prop_assert!(analysis.opaque || analysis.writes.iter().any(|write| write.path == root.join(name)), "{name}: {analysis:?}");
+        let after = contents(&root);
+        for (name, _) in after.into_iter().filter(|(name, content)| before[name] != *content) {
+            let is_foreseen = analysis.writes.iter().any(|write| write.path == root.join(name));
+            prop_assert!(analysis.opaque || is_foreseen, "{name}: {analysis:?}");
         }
     }
 }
@@ -222,13 +246,19 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(40))]
 
-    /// Even the moves that only a script could make, and that a hold would report, open nothing.
+    /// No gate opens even if the agent gets past the hook and edits gate files with a script.
     #[test]
     fn no_sequence_of_agent_actions_opens_a_gate(moves in vec(agent_move(), 1..8)) {
         let (person, agent) = (Key::generate().unwrap(), Key::generate().unwrap());
         let signers = Signers::parse(&person.public().unwrap()).unwrap();
-        let sign = |key: &Key, project, plan, digest: &str| key.sign(&Statement::new(project, plan, "plan", digest, "")).unwrap();
-        let is_open = |gate: &str, digest: &str| Statement::verify(gate, &signers).is_ok_and(|said| (&*said.project, &*said.plan, &*said.digest) == ("shop", "cart", digest));
+        let sign = |key: &Key, project, plan, digest: &str| {
+            key.sign(&Statement::new(project, plan, "plan", digest, "")).unwrap()
+        };
+        let is_open = |gate: &str, digest: &str| {
+            Statement::verify(gate, &signers).is_ok_and(|said| {
+                (&*said.project, &*said.plan, &*said.digest) == ("shop", "cart", digest)
+            })
+        };
         let (mut gate, mut digest) = (String::new(), "v0".to_owned());
         for action in moves {
             match action {
@@ -238,9 +268,15 @@ proptest! {
                     prop_assert!(decide(Action::Write(&target), &Facts::default()).is_err());
                 }
                 Move::Empty => gate.clear(),
-                Move::Edit(at, c) => gate = gate.replace("w0", "v0").replace("other", "cart").chars().enumerate().map(|(n, old)| if n == at { c } else { old }).collect(),
+                Move::Edit(at, c) => {
+                    let retargeted = gate.replace("w0", "v0").replace("other", "cart");
+                    let chars = retargeted.chars().enumerate();
+                    gate = chars.map(|(n, old)| if n == at { c } else { old }).collect();
+                }
                 Move::SignWithOwnKey => gate = sign(&agent, "shop", "cart", &digest),
-                Move::CopyFrom(project, plan, digest) => gate = sign(&person, project, plan, digest),
+                Move::CopyFrom(project, plan, digest) => {
+                    gate = sign(&person, project, plan, digest);
+                }
                 Move::ChangePlan => digest.push('+'),
             }
             prop_assert!(!is_open(&gate, &digest));

@@ -68,6 +68,7 @@ fn typed_prompt(record: &Value) -> Option<&Value> {
     record.pointer("/message/content").filter(|_| record["type"] == "user" && !is_from_host)
 }
 
+/// One entry of an event's list of hooks, in Claude Code's settings.
 pub fn entry(moment: Moment, command: String) -> Value {
     let mut group = json!({"hooks": [{"type": "command", "command": command, "timeout": 60}]});
     if moment == Before {
@@ -79,6 +80,7 @@ pub fn entry(moment: Moment, command: String) -> Value {
     group
 }
 
+/// Reads a payload in Claude Code's format, which several other hosts share.
 pub fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
     let mut event = payload.event(name, moment)?;
     if name == "PostToolUse" && payload.tool_name().is_some_and(|tool| tool == "ExitPlanMode") {
@@ -92,6 +94,7 @@ pub fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, Stri
     Ok(event)
 }
 
+/// The JSON that Claude Code expects for a verdict.
 pub fn shape(event: &str, verdict: Verdict) -> Value {
     match verdict {
         Verdict::None => json!({}),

@@ -1,4 +1,5 @@
-//! GitHub Copilot. From Claude Code's settings, and in VS Code, it uses Claude's event names.
+//! GitHub Copilot. It uses Claude Code's event names when it runs in VS Code, or runs a hook from
+//! Claude Code's settings.
 
 use serde_json::json;
 
@@ -71,7 +72,8 @@ pub const PROTOCOL: Protocol = Protocol {
     ..Protocol::DEFAULT
 };
 
-/// Its payloads do not name their event, and a hand-written hook command may not either.
+/// Guesses the event from the payload's keys. Copilot's payloads do not name their event, and a
+/// hand-written hook command may not name it either.
 fn guess_event(payload: &Payload) -> Option<String> {
     let signs = [
         ("toolResult", "postToolUse"),

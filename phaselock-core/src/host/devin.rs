@@ -51,7 +51,7 @@ pub const PROTOCOL: Protocol = Protocol {
     ..Protocol::DEFAULT
 };
 
-/// Its payloads name no folder, and its tools are in lower case.
+/// Recognises Devin's payloads: they have no `cwd`, and their tool names are in lower case.
 fn sent_as_claude(payload: &Payload) -> bool {
     let is_its_tool = |tool: String| {
         matches!(&*tool, "write" | "edit" | "exec" | "apply_patch" | "notebook_edit")

@@ -10,7 +10,7 @@ pub enum Moment {
     After,
     /// The agent wants to stop, and can be told to go on.
     Stop,
-    /// It has stopped.
+    /// The agent has stopped.
     End,
 }
 
@@ -26,13 +26,13 @@ pub struct Event {
     pub tool: Tool,
 }
 
-/// How a conversation starts. It means something only at [`Moment::Start`].
+/// How a conversation starts. This matters only at [`Moment::Start`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
     Fresh,
-    /// It goes on with its earlier context.
+    /// The conversation goes on with its earlier context.
     Resumed,
-    /// It goes on after its context was compacted or cleared.
+    /// The conversation goes on after its context was compacted or cleared.
     Wiped,
 }
 
@@ -44,7 +44,7 @@ pub enum Tool {
         folder: Option<String>,
     },
     Read(Vec<String>),
-    /// It may write anything, and surely writes `writes`.
+    /// An unknown tool, which may write anything and is known to write the files in `writes`.
     Opaque {
         text: String,
         writes: Vec<String>,
@@ -56,7 +56,8 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// A file tool that failed wrote nothing; a command may have.
+    /// What the tool counts as once it has failed. A failed file tool wrote nothing, but a failed
+    /// command may have written something.
     pub fn failed(self) -> Self {
         if matches!(self, Self::Files(_)) { Self::Inert } else { self }
     }
@@ -88,7 +89,7 @@ pub struct Replacement {
 }
 
 impl Edit {
-    /// The content that this would produce, where that can be told.
+    /// The file's content after this edit, if that can be worked out. `read` gives a file's text.
     pub fn outcome(&self, read: impl FnOnce(&str) -> Option<String>) -> Option<String> {
         let (source, replacements) = match self {
             Self::Whole(content) => return Some(content.clone()),

@@ -1,4 +1,5 @@
-//! Gemini CLI. Its `PreCompress` fires before every request, so it does not show a compaction.
+//! Gemini CLI. Its `PreCompress` event is not used: that fires before every request, whether or not
+//! a compaction follows.
 
 use serde_json::json;
 
@@ -42,7 +43,10 @@ pub const PROTOCOL: Protocol = Protocol {
         user_file: Some(".gemini/settings.json"),
         signs: &[".gemini", "GEMINI.md"],
         wired_events: 5,
-        entry: |_, command| json!({"hooks": [{"type": "command", "command": command, "timeout": 60_000}]}),
+        entry: |_, command| {
+            let hook = json!({"type": "command", "command": command, "timeout": 60_000});
+            json!({"hooks": [hook]})
+        },
         sample: |path| {
             json!({"hook_event_name": "BeforeTool", "tool_name": "write_file",
                 "tool_input": {"file_path": path}})

@@ -1,4 +1,4 @@
-//! Each host's payloads in, and its replies out. Nothing here holds policy.
+//! Translates each host's payloads into events, and verdicts into its replies. No policy is here.
 
 mod event;
 mod payload;
@@ -61,12 +61,14 @@ impl Host {
         HOSTS[self as usize].1
     }
 
+    /// The hosts that `init` can set up, each with its wiring.
     pub(crate) fn wired() -> impl Iterator<Item = (Self, &'static Wiring)> {
         Self::all().filter_map(|host| Some((host, host.protocol().wiring.as_ref()?)))
     }
 
-    /// The host that really sent a payload. Several also run the hooks in Claude Code's settings.
-    /// `announced` is the host whose own variable is in the environment.
+    /// The host that really sent a payload, which may differ from `self` because several hosts also
+    /// run the hooks in Claude Code's settings. `announced` is the host that identified itself
+    /// through an environment variable.
     pub(crate) fn real_caller(self, payload: &Payload, announced: Option<Self>) -> Self {
         let is_marked =
             |host: &Self| host.protocol().marker_key.is_some_and(|key| payload.has(key));

@@ -1,4 +1,4 @@
-//! A payload's fields. Each is parsed only when asked for, so one that is never used cannot fail.
+//! A payload's fields. Each is parsed on demand, so a fault in an unused field does no harm.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,8 @@ impl<'a> Payload<'a> {
             .map_err(|error| format!("it is not a JSON object ({error})"))
     }
 
-    /// The fields that name the event, the tool and the host, as far as a broken payload shows them.
+    /// Picks the fields that name the event, the tool and the host out of a payload that does not
+    /// parse, so that the reply can still take the right shape.
     pub fn salvage(text: &'a str) -> Self {
         let field = |key: &str| {
             let rest = text.split_once(&format!("\"{key}\""))?.1.trim_start().strip_prefix(':')?;
@@ -44,14 +45,14 @@ impl<'a> Payload<'a> {
         self.0.contains_key(key)
     }
 
-    /// The first of the keys that holds text.
+    /// The value of the first of these keys that holds non-empty text.
     pub fn text(&self, keys: &[&str]) -> Option<String> {
         keys.iter()
             .filter_map(|key| serde_json::from_str::<String>(self.0.get(*key)?.get()).ok())
             .find(|text| !text.is_empty())
     }
 
-    /// The first of the keys that is present, or null.
+    /// The value of the first of these keys that is present, or null.
     pub fn value(&self, keys: &[&str]) -> Result<Value, String> {
         let Some((key, raw)) = keys.iter().find_map(|key| self.0.get_key_value(*key)) else {
             return Ok(Value::Null);
@@ -68,18 +69,18 @@ impl<'a> Payload<'a> {
         self.text(&["tool_name", "toolName"])
     }
 
-    /// Whether it visibly asks for something that cannot write.
+    /// Whether the payload names a tool that is known not to write.
     pub fn is_harmless(&self) -> bool {
         self.tool_name().is_some_and(|name| tools::cannot_write(&name))
     }
 
-    /// The event without its tool, from the field names that hosts use.
+    /// Reads all of the event except its tool, trying each field name that hosts use.
     pub fn outline(&self, moment: Moment) -> Event {
         let first_root =
             || Some(self.value(&["workspace_roots"]).ok()?.get(0)?.as_str()?.to_owned());
         Event {
             moment,
-            // A subagent has a context of its own.
+            // A subagent's id comes first, because a subagent has a context of its own.
             conversation: self
                 .text(&[
                     "agent_id",
@@ -103,7 +104,7 @@ impl<'a> Payload<'a> {
         }
     }
 
-    /// The event in the shape that most hosts share.
+    /// Reads the whole event from a payload in the shape that most hosts share.
     pub fn event(&self, name: &str, moment: Moment) -> Result<Event, String> {
         let mut event = self.outline(moment);
         if matches!(moment, Moment::Before | Moment::After) {

@@ -8,13 +8,13 @@ use super::{Event, Moment, Payload, Reply, Tools, Verdict};
 
 /// All that is known of one host.
 pub struct Protocol {
-    /// Its name on the command line.
+    /// The host's name on the command line.
     pub name: &'static str,
-    /// Its events' names. The first [`Wiring::wired_events`] are those that `init` wires.
+    /// The host's events. `init` adds hooks for the first [`Wiring::wired_events`] of them.
     pub events: &'static [(&'static str, Moment)],
-    /// Events before a tool that can only read, which go on when Phaselock fails.
+    /// Events that come before a tool that can only read. They pass even when Phaselock fails.
     pub read_only_events: &'static [&'static str],
-    /// Tells the event from the payload's keys, where nothing names it.
+    /// Guesses the event from the payload's keys, when neither payload nor command line names it.
     pub guess_event: fn(&Payload) -> Option<String>,
     /// Turns a payload, given its event's name and moment, into the neutral event.
     pub read: fn(&Payload, &str, Moment) -> Result<Event, String>,
@@ -22,39 +22,40 @@ pub struct Protocol {
     pub reply: fn(&str, Verdict) -> Reply,
     /// The moments at which context reaches the model.
     pub takes_context: &'static [Moment],
+    /// The names of the host's tools, by what they do.
     pub tools: Tools,
-    /// The name of its command-line program. Nothing that this program starts can approve.
+    /// The name of the host's command-line program. Nothing that this program starts can approve.
     /// Editors are not named, because they also start the person's own terminal.
     pub program: Option<&'static str>,
-    /// A key that is in all of its payloads, and in no other host's.
+    /// A key that is in all of this host's payloads, and in no other host's.
     pub marker_key: Option<&'static str>,
-    /// Recognises its payload when it runs a hook from Claude Code's settings.
+    /// Recognises this host's payload when the host runs a hook from Claude Code's settings.
     pub sent_as_claude: fn(&Payload) -> bool,
     /// An environment variable that only this host gives to its hooks.
     pub announcing_variable: Option<&'static str>,
-    /// The environment variable in which it gives its hooks the project's folder.
+    /// The environment variable in which the host gives its hooks the project's folder.
     pub project_variable: Option<&'static str>,
-    /// Whether every hook gets that variable, so that a call without it was made by hand.
+    /// Whether every hook gets `project_variable`, so that a call without it was made by hand.
     pub always_names_project: bool,
     /// Files that wire its hooks or can switch them off, in a project or in the user's home
     /// folder. A final `/` means a whole folder. They are protected, and watched for changes.
     pub settings: &'static [&'static str],
-    /// More of those, which count only in the user's home folder.
+    /// Further settings files, which the host reads only in the user's home folder.
     pub user_settings: &'static [&'static str],
     /// Whether these parsed settings switch all hooks off.
     pub switches_hooks_off: fn(&Value) -> bool,
     pub transcripts: Option<Transcripts>,
-    /// None, if `init` has nothing to set up.
+    /// How `init` sets the host up, or `None` if there is nothing to set up.
     pub wiring: Option<Wiring>,
 }
 
 /// Where a host keeps past conversations, as files of JSON lines.
 pub struct Transcripts {
-    /// Below the user's home folder.
+    /// The folder of the transcripts, relative to the user's home folder.
     pub folder: &'static str,
     /// The content of a record, if a person typed it.
     pub typed_prompt: fn(&Value) -> Option<&Value>,
-    /// The project of a transcript file, where its records have no `cwd`.
+    /// Finds the project of a transcript file, for a host whose records have no `cwd`.
     pub project_of: fn(&Path) -> Option<PathBuf>,
 }
 
@@ -62,24 +63,26 @@ pub struct Transcripts {
 pub struct Wiring {
     /// The settings file that gets the hooks, in a project.
     pub file: &'static str,
-    /// A further file that the host reads there, and that people keep out of git.
+    /// A second settings file in the project, which people keep out of git.
     pub local_file: Option<&'static str>,
     /// The file that gets the hooks in the user's home folder.
     pub user_file: Option<&'static str>,
-    /// A file that the host reads in place of `file`, unless it is empty.
+    /// A file that the host reads in place of `file`, if it exists and is not empty.
     pub replaced_by: Option<&'static str>,
     /// Files and folders which show that a project uses this host.
     pub signs: &'static [&'static str],
     /// Whether the events stand under a `hooks` key.
     pub is_wrapped: bool,
-    /// Whether `"version": 1` must stand beside that key.
+    /// Whether the settings need `"version": 1` at their top level.
     pub is_versioned: bool,
+    /// How many of [`Protocol::events`], from the first, get a hook.
     pub wired_events: usize,
     /// One entry of an event's list, given the shell command.
     pub entry: fn(Moment, String) -> Value,
     /// Whether the command must name the event, because the payload does not.
     pub names_event: bool,
-    /// The denial to print when Phaselock is not installed, where exit status 2 will not do.
+    /// Makes the denial to print when Phaselock is not installed, for a host that drops the reason
+    /// of a hook that exits with 2.
     pub printed_denial: Option<fn(&str) -> Value>,
     /// A payload that asks to write the given file, for `doctor` to try.
     pub sample: fn(&str) -> Value,

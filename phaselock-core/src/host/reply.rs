@@ -22,6 +22,7 @@ impl Reply {
         Self { stdout: format!("{value}\n"), ..Self::default() }
     }
 
+    /// A reply that blocks the call through exit status 2, with the reason on stderr.
     pub(crate) fn blocking(reason: String) -> Self {
         Self { stderr: reason + "\n", exit_code: 2, ..Self::default() }
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Host;
 
-/// Every hook command of ours holds this.
+/// The text by which Phaselock's hook commands are recognised in a settings file.
 pub const HOOK_MARK: &str = "phaselock hook ";
 
 /// Every host's hook settings in a project. A final `/` means a whole folder.
@@ -24,6 +24,7 @@ pub fn parse(text: &str) -> Option<Value> {
     parsed.ok().map(Option::unwrap_or_default)
 }
 
+/// Whether these settings would switch all hooks off, in any host.
 pub fn switch_hooks_off(settings: &Value) -> bool {
     Host::all().any(|host| (host.protocol().switches_hooks_off)(settings))
 }
@@ -55,7 +56,8 @@ pub fn what_affects_hooks(path: &str, text: &str) -> Option<Value> {
     Some(kept.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
-/// `env` counts because it can put another `phaselock` on the path.
+/// Whether a top-level setting can affect hooks. `env` can, by putting another `phaselock` on the
+/// path.
 fn can_affect_hooks(key: &str, value: &Value) -> bool {
     let is_about_hooks = |key: &str| key.to_lowercase().contains("hook");
     let mut inner_keys = value.as_object().into_iter().flat_map(|table| table.keys());

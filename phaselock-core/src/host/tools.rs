@@ -5,13 +5,15 @@ use serde_json::Value;
 
 use super::{Edit, FileEdit, Host, Replacement, Tool};
 
-/// A host's tools by what they do: names in lower case, without underscores, between spaces.
+/// A host's tools, by what they do. Each field lists names separated by spaces, in lower case and
+/// without underscores.
 pub struct Tools {
     pub shells: &'static str,
     pub writers: &'static str,
     pub removers: &'static str,
     pub readers: &'static str,
-    /// These talk, plan or delegate. A subagent's own calls reach the hook one by one.
+    /// Tools that only talk, plan or delegate. Delegating is safe because each of a subagent's own
+    /// calls reaches the hook.
     pub inert: &'static str,
 }
 
@@ -42,7 +44,8 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace('_', "")
 }
 
-/// Hosts run one another's hook settings and borrow one another's tools, so every list counts.
+/// Looks a tool up in every host's lists, because hosts run one another's hook settings and borrow
+/// one another's tools.
 fn kind_of(name: &str) -> Option<Kind> {
     let name = plain(name);
     let mut lists = Host::all().map(|host| &host.protocol().tools).flat_map(|tools| {
@@ -76,6 +79,7 @@ fn strings(value: &Value) -> Vec<&str> {
     }
 }
 
+/// Works out what a tool call does, from the tool's name and its arguments.
 pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
     // Some hosts send the arguments as JSON inside a string.
     let input = input
@@ -97,6 +101,7 @@ pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
     }
 }
 
+/// Reads the command and the folder from a shell tool's arguments.
 pub fn shell(input: &Value) -> Result<Tool, String> {
     let quoted = |words: &Vec<Value>| {
         words
@@ -126,6 +131,7 @@ pub fn opaque(name: &str, input: &Value) -> Tool {
     Tool::Opaque { text: format!("{name} {}", strings(input).join(" ")), writes }
 }
 
+/// Reads the edits from a file tool's arguments: one file, several, or a patch.
 pub fn files(input: &Value, removes: bool) -> Result<Vec<FileEdit>, String> {
     if let Some(path) = text(input, PATHS).filter(|path| !path.is_empty()) {
         return Ok(vec![FileEdit { edit: if removes { Edit::Remove } else { edit(input) }, path }]);

@@ -1,6 +1,6 @@
 //! Windsurf's Cascade agent. It reads only the exit status and stderr, and can only deny.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Verdict, Wiring, tools};
 
@@ -30,12 +30,16 @@ pub const PROTOCOL: Protocol = Protocol {
         signs: &[".windsurf", ".windsurfrules"],
         wired_events: 9,
         entry: |_, command| json!({"command": command, "show_output": true}),
-        sample: |path| json!({"agent_action_name": "pre_write_code", "tool_info": {"file_path": path}}),
+        sample,
         rule_file: Some((".windsurf/rules/phaselock.md", "trigger: always_on")),
         ..Wiring::DEFAULT
     }),
     ..Protocol::DEFAULT
 };
+
+fn sample(path: &str) -> Value {
+    json!({"agent_action_name": "pre_write_code", "tool_info": {"file_path": path}})
+}
 
 fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> {
     let info = payload.value(&["tool_info"])?;
@@ -53,7 +57,8 @@ fn read(payload: &Payload, name: &str, moment: Moment) -> Result<Event, String> 
 fn reply(event: &str, verdict: Verdict) -> Reply {
     match verdict {
         Verdict::Deny(text) => Reply::blocking(text),
-        // After a tool has run, exit status 2 blocks nothing, and is the only way to the agent.
+        // After a tool has run, exit status 2 blocks nothing, but the agent sees no text without
+        // it.
         Verdict::Context(text) if event.starts_with("post_") => Reply::blocking(text),
         _ => Reply::json(&json!({})),
     }

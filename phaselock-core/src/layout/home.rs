@@ -12,7 +12,7 @@ use crate::{
 pub struct Home<'a>(pub &'a Path);
 
 impl Home<'_> {
-    /// The agent may not read this folder.
+    /// The folder of the approval keys, which the agent may not read.
     pub fn keys(self) -> PathBuf {
         self.0.join("keys")
     }
@@ -21,7 +21,7 @@ impl Home<'_> {
         self.0.join("all-MiniLM-L6-v2.writ")
     }
 
-    /// What a settings file held before `init` changed it.
+    /// The file that keeps what a settings file held before `init` changed it.
     pub fn original_of(self, settings: &Path) -> PathBuf {
         self.0.join("originals").join(short_digest(slashed(settings)))
     }
@@ -30,16 +30,19 @@ impl Home<'_> {
         self.0.join("projects").join(short_digest(slashed(root)))
     }
 
+    /// Whether the project at `root` is recorded as guarded.
     pub fn remembers(self, root: &Path) -> bool {
         self.marker(root).exists()
     }
 
+    /// The roots of all projects that are recorded as guarded.
     pub fn projects(self) -> impl Iterator<Item = PathBuf> {
         files::files_below(&self.0.join("projects"))
             .filter_map(|marker| files::read_source(&marker))
             .map(PathBuf::from)
     }
 
+    /// Records the project as guarded, so that deleting its config does not switch the guard off.
     pub fn remember(self, root: &Path) -> Result<()> {
         files::write(&self.marker(root), slashed(root))
     }

@@ -1,7 +1,7 @@
 //! The rules' checks, stored by language so that a write reads only those that may concern it.
 //!
-//! A stored file has the sources' stamp on its first line, then a line for each check: its
-//! needles, a tab, and its JSON.
+//! A stored file has the rules' stamp on its first line, then a line for each check: its needles, a
+//! tab, and its JSON. A check can only match a source that contains one of its needles.
 
 use std::collections::HashMap;
 
@@ -36,8 +36,9 @@ pub struct Checks<'a> {
     rules: Option<Vec<Rule>>,
 }
 
+/// Prepares the project's checks. Those of a language are loaded when first needed.
 pub fn open(project: &Project, thoroughness: Thoroughness) -> Checks<'_> {
-    Checks { project: project, thoroughness, by_language: HashMap::new(), rules: None }
+    Checks { project, thoroughness, by_language: HashMap::new(), rules: None }
 }
 
 impl Checks<'_> {
@@ -59,7 +60,7 @@ impl Checks<'_> {
                 .filter(is_current);
             let text = stored.unwrap_or_else(|| {
                 let text = self.compile(language);
-                // A read-only checkout can still be linted.
+                // A failure to cache is ignored, so that a read-only checkout can still be linted.
                 let _ = local::prepare(self.project).and_then(|()| files::write(&file, &text));
                 text
             });
@@ -73,7 +74,7 @@ impl Checks<'_> {
         for rule in self.rules.get_or_insert_with(|| book::load(self.project, false).rules) {
             let is_for_language =
                 |languages: Vec<&str>| languages.is_empty() || languages.contains(&language);
-            // The packs' checks are proven before they ship.
+            // Only the team's checks are validated here; the packs' are tested before they ship.
             let is_teams = rule.source.starts_with(RULES);
             let validated = |checks: Vec<Check>| {
                 checks
@@ -109,16 +110,18 @@ impl Checks<'_> {
         text
     }
 
+    /// Whether there is any check for this file's language.
     pub fn may_concern(&mut self, path: &str) -> Result<bool> {
         Ok(self.lines(path)?.next().is_some())
     }
 
-    /// A check that cannot run joins `runs`, and hides no other.
+    /// Runs the checks on one file. A check that cannot run is recorded in `runs`, and the others
+    /// still run.
     pub fn run(&mut self, path: &str, source: &str, runs: &mut Vec<Run>) -> Result<Vec<Finding>> {
         self.run_some(path, source, runs, |_| true)
     }
 
-    /// Only the checks that can refuse a write.
+    /// Runs only the checks that can refuse a write.
     pub fn run_denying(&mut self, path: &str, source: &str) -> Result<Vec<Finding>> {
         self.run_some(path, source, &mut Vec::new(), Check::denies)
     }

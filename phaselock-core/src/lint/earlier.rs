@@ -20,7 +20,7 @@ use crate::{
 
 pub struct Earlier<'a> {
     project: &'a Project,
-    /// Old findings that were put off, and so excuse nothing.
+    /// Findings that an earlier slice put off. They are reported again, although they are not new.
     pub owed: &'a [Finding],
     id: String,
     snapshot: OnceLock<Snapshot>,
@@ -36,6 +36,7 @@ fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
 }
 
 impl<'a> Earlier<'a> {
+    /// The files as in the saved snapshot with this id, which is loaded only when needed.
     pub fn saved(project: &'a Project, id: &str) -> Self {
         Self {
             project,
@@ -56,6 +57,7 @@ impl<'a> Earlier<'a> {
         once(&self.snapshot, || snapshot::load(self.project, &self.id))
     }
 
+    /// Drops the findings that are in `old`, except those that are owed.
     pub fn only_new(&self, found: Vec<Finding>, mut old: Vec<Finding>) -> Vec<Finding> {
         old.retain(|old| {
             !self.owed.iter().any(|owed| (&owed.path, &owed.message) == (&old.path, &old.message))
@@ -67,6 +69,8 @@ impl<'a> Earlier<'a> {
         self.project.local("earlier").join(&self.id).join(short_digest(format!("{tool}\0{path}")))
     }
 
+    /// The file's text before the work. For a file that was moved, this is its text at the old
+    /// path.
     pub fn text(&self, path: &str) -> Result<Option<String>> {
         let cache = self.cache("", path);
         if let Some(text) =
@@ -82,7 +86,8 @@ impl<'a> Earlier<'a> {
         files::write(&cache, json(&text)).map(|()| text)
     }
 
-    /// A deleted file with most of this one's lines: moving a file adds no findings.
+    /// The text of a deleted file that shares most of this file's lines. The file is then taken as
+    /// moved, so that its old findings do not count as new.
     fn moved_here(&self, path: &str) -> Result<Option<String>> {
         let deleted = once(&self.deleted, || {
             let changes = compare::changes_since(self.project, self.snapshot()?)?
@@ -101,7 +106,8 @@ impl<'a> Earlier<'a> {
             .max()
             .filter(|(count, text)| 2 * count > text.lines().count().max(now.lines().count()));
         let text = found.map(|(_, text)| text);
-        // A plain new file is the usual case, and must not cost a `git status` on every write.
+        // "No earlier text" is cached too, so that a new file does not cost a `git status` on every
+        // write.
         if text.is_some() || deleted.is_empty() {
             files::write(&self.cache("", path), json(&text))?;
         }
@@ -133,7 +139,8 @@ impl<'a> Earlier<'a> {
             let mut old = old.unwrap_or_default();
             anchor(&mut old, &text);
             if !is_usable {
-                // The tool could not judge the earlier file, so a line that was there excuses its findings.
+                // The tool could not judge the earlier file, so a finding counts as old if its line
+                // was already there.
                 let was_there = |finding: &&Finding| {
                     !finding.is_syntax_error()
                         && text.lines().any(|line| line.trim() == finding.anchor[1])
@@ -145,7 +152,7 @@ impl<'a> Earlier<'a> {
         Ok(new)
     }
 
-    /// None if the tool could not run.
+    /// What the tool finds in the file's earlier text, or `None` if the tool could not run.
     fn old_findings(
         &self,
         job: &Job,

@@ -1,4 +1,4 @@
-//! Linters, checks and suppressions over a project's files, less what was there before.
+//! Runs the linters and the rules' checks on files, and leaves out findings that are not new.
 
 pub mod checks;
 mod earlier;
@@ -84,7 +84,7 @@ fn run(
     let jobs = linters.jobs(&paths, stage);
     let thoroughness =
         if stage == Stage::Write { Thoroughness::Quick } else { Thoroughness::Rebuild };
-    // The linters are other processes, so the checks cost nothing beside them.
+    // The rules' checks run in a thread while the linters' processes are being waited for.
     let (mut runs, own) = std::thread::scope(|scope| {
         let own = scope.spawn(|| own_findings(project, &paths, thoroughness, earlier));
         (Job::run_all(&jobs), own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -139,7 +139,8 @@ fn findings_across_files(
     Ok(earlier.only_new(found, magento::check(project, paths, &before)?))
 }
 
-/// The rules' checks and, where there is something to compare with, silenced linters.
+/// Runs the rules' checks. Given an earlier version, also reports new suppression comments and
+/// loosened linter settings.
 fn own_findings(
     project: &Project,
     paths: &[String],

@@ -9,7 +9,7 @@ use crate::state::Waiver;
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// Errors first.
+    /// The findings, with errors first.
     pub findings: Vec<Finding>,
     /// How each linter ended.
     pub runs: Vec<Run>,
@@ -19,9 +19,10 @@ pub struct Report {
 }
 
 impl Report {
+    /// Drops the findings whose rule or tool a person has waived.
     pub(crate) fn waive(&mut self, waivers: &[Waiver]) {
         let is_waived = |id: &str| waivers.iter().any(|waiver| waiver.id == id);
-        // The signs of silenced linters always reach the reviewer.
+        // A suppression cannot be waived, so that the reviewer always sees a silenced linter.
         self.findings.retain(|finding| {
             finding.rule == "suppression"
                 || !(is_waived(&finding.rule)

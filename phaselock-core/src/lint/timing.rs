@@ -15,6 +15,7 @@ pub fn upcoming(schedule: &Schedule, stage: Stage) -> Vec<Pattern> {
         .collect()
 }
 
+/// Whether a finding is reported at this stage, or put off until later work can settle it.
 pub fn is_due(finding: &Finding, stage: Stage, upcoming: &[Pattern]) -> bool {
     match finding.due {
         Due::SliceEnd => stage == Stage::SliceDone,
@@ -25,7 +26,8 @@ pub fn is_due(finding: &Finding, stage: Stage, upcoming: &[Pattern]) -> bool {
     }
 }
 
-/// A missing class or module is named after its file, or lies in a wildcard's folder.
+/// Whether a planned file may supply what a message says is missing. The guess is by name: the
+/// message mentions the file, or the folder of its wildcard.
 fn may_provide(file: &Pattern, message: &str) -> bool {
     let squeezed = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let names = file

@@ -8,7 +8,8 @@ use super::{
 };
 
 impl Shop<'_> {
-    /// None if the class's module is not installed; otherwise its source, if it has any.
+    /// Looks up a class's source. Gives `None` if its module is not installed, and `Some(None)` if
+    /// the module has no such class.
     fn source(&self, class: &str) -> Option<Option<String>> {
         let [vendor, name, rest] = class.splitn(3, '\\').collect::<Vec<_>>()[..] else {
             return None;
@@ -38,6 +39,7 @@ fn classes_in(element: &Element) -> Vec<&str> {
     attributes.iter().filter_map(|attribute| element.get(attribute)).collect()
 }
 
+/// Reports classes that the module's XML names but that do not exist.
 pub fn existence(shop: &Shop, module: &Module) -> Vec<Finding> {
     let mut findings = Vec::new();
     for element in ["di.xml", "events.xml", "webapi.xml", "crontab.xml"]
@@ -56,7 +58,7 @@ pub fn existence(shop: &Shop, module: &Module) -> Vec<Finding> {
     findings
 }
 
-/// The words before and the name after each `keyword` that starts a declaration.
+/// Finds the PHP declarations that start with `keyword`, and gives each one's modifiers and name.
 fn declarations<'a>(source: &'a str, keyword: &str) -> Vec<(Vec<&'a str>, &'a str)> {
     let code = source.lines().filter(|line| !line.trim_start().starts_with(['*', '/', '#']));
     let code = code.filter_map(|line| line.split("//").next()?.split('#').next());
@@ -78,6 +80,7 @@ fn declarations<'a>(source: &'a str, keyword: &str) -> Vec<(Vec<&'a str>, &'a st
         .collect()
 }
 
+/// Reports plugins on classes or methods that Magento cannot intercept.
 pub fn plugins(shop: &Shop, module: &Module) -> Vec<Finding> {
     let mut findings = Vec::new();
     let elements = shop.elements(module, "di.xml");

@@ -9,7 +9,7 @@ use phaselock_slice::Tier;
 
 use crate::{error::Result, project::Project};
 
-/// Schema, payment and the web API.
+/// The paths that need a complex plan: schema, payment and the web API.
 pub const COMPLEX_PATHS: [&str; 8] = [
     "**/etc/db_schema.xml",
     "**/Setup/Patch/Schema/**",
@@ -70,7 +70,7 @@ fn is_generated(class: &str) -> bool {
         .any(|ending| class.ends_with(ending))
 }
 
-/// Factories, proxies and extension attributes exist only after `setup:di:compile`.
+/// Whether a finding only misses a class that `setup:di:compile` generates, such as a factory.
 pub fn is_about_a_generated_class(finding: &Finding) -> bool {
     let mut names = finding
         .message

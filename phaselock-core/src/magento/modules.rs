@@ -16,9 +16,9 @@ pub struct Shop<'a> {
 }
 
 pub struct Module {
-    /// Such as `Acme_Points`.
+    /// The module's name, such as `Acme_Points`.
     pub name: String,
-    /// Empty, or with a final `/`.
+    /// The module's folder with a final `/`, or "" if the module is the project's root.
     pub folder: String,
 }
 
@@ -33,7 +33,7 @@ pub struct Element {
 }
 
 impl Element {
-    /// Without the backslash that may lead a class's name.
+    /// An attribute's value, without the backslash that may lead a class's name.
     pub fn get(&self, attribute: &str) -> Option<&str> {
         self.attributes.get(attribute).map(|value| value.trim().trim_start_matches('\\'))
     }
@@ -42,6 +42,7 @@ impl Element {
         matches!(self.get("disabled"), Some("true" | "1"))
     }
 
+    /// An error at this element's line.
     pub fn finding(&self, rule: &str, message: String) -> Finding {
         let mut finding =
             Finding::new("phaselock", rule, Severity::Error, &self.path, &message).at(self.line, 1);
@@ -49,7 +50,7 @@ impl Element {
         finding
     }
 
-    /// A later slice may still supply what the message names.
+    /// An error about something missing, which is put off while a later slice may still create it.
     pub fn missing(&self, rule: &str, message: String) -> Finding {
         let mut finding = self.finding(rule, message);
         finding.due = Due::OnceCreated;
@@ -58,6 +59,7 @@ impl Element {
 }
 
 impl<'a> Shop<'a> {
+    /// Finds the modules in the project's own files and in `vendor/`.
     pub fn find(project: &Project, read: &'a dyn Fn(&str) -> Option<String>) -> Result<Self> {
         let packages = files::entries(&project.root.join("vendor"))
             .into_iter()
@@ -91,7 +93,7 @@ impl<'a> Shop<'a> {
         Ok(shop)
     }
 
-    /// A malformed file has no elements: xmllint reports it.
+    /// The elements of an XML file. A malformed file gives none, because xmllint reports it.
     fn parse(&self, path: &str) -> Vec<Element> {
         let text = (self.read)(path).unwrap_or_default();
         let Ok(document) = Document::parse(&text) else { return Vec::new() };
@@ -127,7 +129,8 @@ impl<'a> Shop<'a> {
             .collect()
     }
 
-    /// Whether any module, the given one first, has such an element.
+    /// Whether any module's `file` has a `tag` whose `attribute` is `value`. `first` is searched
+    /// first, as the likeliest place.
     pub fn declares(
         &self,
         first: &Module,

@@ -1,10 +1,12 @@
-//! Names that must agree between a module's files. What an absent module may declare is unknown.
+//! Checks names that must agree between a module's files. A name is not reported if a module that
+//! is not installed might declare it.
 
 use phaselock_lint::Finding;
 use serde_json::Value;
 
 use super::modules::{Element, Module, Shop};
 
+/// Reports ACL resources that are used but not declared.
 pub fn acl(shop: &Shop, module: &Module) -> Vec<Finding> {
     let check = |element: Element| {
         let id = match &*element.tag {
@@ -24,10 +26,12 @@ pub fn acl(shop: &Shop, module: &Module) -> Vec<Finding> {
         .collect()
 }
 
+/// Reports topics that are not declared, and queues that no binding leads to.
 pub fn queues(shop: &Shop, module: &Module) -> Vec<Finding> {
     let is_whole = shop.module("Magento_MessageQueue").is_some();
     let may_judge = |file: &str| is_whole || !shop.elements(module, file).is_empty();
-    // A module also uses other modules' topics, which its own tell apart only by their first word.
+    // A topic may belong to a module that is not installed. It is taken as this module's own if its
+    // first word matches that of a topic that the module declares.
     let own = shop.elements(module, "communication.xml");
     let is_like_own = |topic: &str| {
         own.iter()
@@ -71,12 +75,13 @@ pub fn queues(shop: &Shop, module: &Module) -> Vec<Finding> {
         .collect()
 }
 
+/// Reports tables and columns that `db_schema_whitelist.json` lacks.
 pub fn whitelist(shop: &Shop, module: &Module) -> Vec<Finding> {
     let text =
         (shop.read)(&format!("{}etc/db_schema_whitelist.json", module.folder)).unwrap_or_default();
     let listed: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    // The names of indexes and constraints are generated, so only tables and columns can be compared.
+    // Only tables and columns are compared, because index and constraint names are generated.
     let check = |element: Element| {
         let name = element.get("name").filter(|_| !element.is_disabled())?;
         let what = match &*element.tag {
@@ -94,7 +99,7 @@ pub fn whitelist(shop: &Shop, module: &Module) -> Vec<Finding> {
             "M2-SCHEMA-001",
             format!(
                 "The {what} is not in \
-         etc/db_schema_whitelist.json; add it, or generate the file again"
+                 etc/db_schema_whitelist.json; add it, or generate the file again"
             ),
         ))
     };

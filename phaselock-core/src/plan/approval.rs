@@ -14,7 +14,8 @@ use crate::{
     text::digest,
 };
 
-/// Why an active plan opens nothing, if so.
+/// Why the plan's approval no longer holds, or `None` if it does. An approval lapses when the plan
+/// or a gate file changes, or when its signer is no longer allowed.
 pub fn lapse(project: &Project, active: &ActivePlan) -> Option<String> {
     match drafts::text(project, &active.name) {
         Err(error) => return Some(error.to_string()),

@@ -11,7 +11,7 @@ use crate::{
     text::digest,
 };
 
-/// A plan that passed its check, and how it would go on.
+/// A plan that passed its check, with the schedule that it would have once approved.
 pub struct Candidate {
     pub text: String,
     pub plan: Plan,
@@ -25,6 +25,8 @@ impl Candidate {
     }
 }
 
+/// Loads a plan for approval, keeping the progress made under an earlier approval. A plan that
+/// fails its check, or changes a finished slice's files, is refused.
 pub fn load(project: &Project, state: &State, name: &str) -> Result<Candidate> {
     let text = drafts::text(project, name)?;
     let problems = drafts::problems(project, &text, project.git().files()?);

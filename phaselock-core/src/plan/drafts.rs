@@ -24,9 +24,9 @@ use crate::{
 pub struct PlanCheck {
     /// The plan's name.
     pub plan: String,
-    /// Its file, relative to the root.
+    /// The plan's file, relative to the root.
     pub path: String,
-    /// None means that it can be approved.
+    /// What is wrong with the plan. If this is empty, the plan can be approved.
     pub problems: Vec<Problem>,
 }
 
@@ -40,7 +40,7 @@ fn name_of(path: &Path) -> Option<String> {
     )
 }
 
-/// Normalised, as approvals see it.
+/// A plan's text, in the normalised form that approvals sign.
 pub fn text(project: &Project, name: &str) -> Result<String> {
     match files::read_text(&project.plan_file(name))? {
         Some(text) => Ok(Plan::normalise(&text)),
@@ -52,12 +52,13 @@ pub fn digest_of(project: &Project, name: &str) -> Option<String> {
     text(project, name).ok().map(digest)
 }
 
-/// The last changed first.
+/// The names of the plans, with the most recently changed first.
 pub fn names(project: &Project) -> impl Iterator<Item = String> + use<> {
     files::newest_first(&project.root.join(PLANS)).into_iter().filter_map(|path| name_of(&path))
 }
 
-/// Takes a name or a path; with neither, the active plan or the newest.
+/// The name of the plan that a command means. `given` is a name or a path; without it, the active
+/// plan is chosen, or else the newest.
 pub fn chosen(project: &Project, given: Option<&str>) -> Result<String> {
     let given = given.map(|given| name_of(given.as_ref()).unwrap_or_else(|| given.to_owned()));
     match given
@@ -72,7 +73,8 @@ pub fn chosen(project: &Project, given: Option<&str>) -> Result<String> {
     }
 }
 
-/// Leaving out the project's files saves starting git, and skips only the checks of size.
+/// Checks a plan's text against the project's `files`. An empty list saves starting git, and skips
+/// only the checks of a slice's size.
 pub fn problems(project: &Project, text: &str, files: Vec<String>) -> Vec<Problem> {
     let mut surroundings = Surroundings::default();
     (surroundings.files, surroundings.is_protected) = (files, is_protected);
@@ -86,6 +88,7 @@ pub fn check(project: &Project, name: &str) -> Result<PlanCheck> {
     Ok(PlanCheck { plan: name.to_owned(), path: plan_path(name), problems })
 }
 
+/// Whether the plan passes a quick check, and was not rejected or closed with this same text.
 pub fn can_be_approved(project: &Project, name: &str, decisions: &Decisions) -> bool {
     text(project, name).is_ok_and(|text| {
         decisions.ended.get(name) != Some(&digest(&text))
@@ -115,11 +118,13 @@ pub fn waiting<'a>(
     })
 }
 
+/// A waiting plan that already has a gate file, such as a complex plan with one section approved.
 pub fn partly_approved(project: &Project, decisions: &Decisions) -> Option<String> {
     waiting(project, decisions, usize::MAX)
         .find(|name| signing::opening_gates(name).any(|gate| project.root.join(gate).exists()))
 }
 
+/// The newest plan, if nobody has approved, rejected or closed it.
 pub fn newest_undecided(project: &Project, decisions: &Decisions) -> Option<String> {
     names(project).next().filter(|name| is_undecided(project, name, decisions))
 }

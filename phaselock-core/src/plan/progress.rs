@@ -17,7 +17,7 @@ pub struct SliceStatus {
     /// The slice as declared.
     #[serde(flatten)]
     pub slice: phaselock_slice::Slice,
-    /// Where it stands.
+    /// How far the slice has come.
     pub progress: Progress,
 }
 
@@ -33,7 +33,8 @@ impl SliceStatus {
     }
 }
 
-/// Goes on from an earlier schedule, or after the slices that have a signed review for this text.
+/// The plan's schedule. An `earlier` schedule is amended to fit the plan. Otherwise a new one
+/// starts after the slices that already have a signed review for this text of the plan.
 pub fn schedule(
     project: &Project,
     name: &str,

@@ -23,7 +23,7 @@ use crate::{
 /// The gate that opens the first slice.
 pub const PLAN_GATE: &str = "plan";
 
-/// The gate files that come before any code.
+/// The paths of the gate files that can precede any code: one for each section, and the plan's.
 pub fn opening_gates(plan: &str) -> impl Iterator<Item = String> {
     Tier::Complex
         .sections()
@@ -32,6 +32,7 @@ pub fn opening_gates(plan: &str) -> impl Iterator<Item = String> {
         .map(move |gate| gate_path(plan, &slug(gate)))
 }
 
+/// The name of the gate that records a slice's review.
 pub fn slice_gate(slice: &str) -> String {
     format!("slice-{slice}")
 }
@@ -40,7 +41,7 @@ fn key_file(project: &Project, name: &str) -> PathBuf {
     project.home().keys().join(name)
 }
 
-/// Made on first use.
+/// The approval key in the per-user folder, which is made on first use.
 fn default_key(project: &Project) -> Result<Key> {
     let path = key_file(project, "approval");
     if !path.exists() {
@@ -58,6 +59,7 @@ fn default_key(project: &Project) -> Result<Key> {
     Ok(key)
 }
 
+/// The public half of the default key, or "" if that key has not been made yet.
 pub fn default_signer(project: &Project) -> String {
     files::read_source(&key_file(project, "approval.pub")).unwrap_or_default()
 }
@@ -68,11 +70,12 @@ pub fn own_key(project: &Project) -> Option<(String, String)> {
     text.split_once('\n').map(|(file, public)| (file.to_owned(), public.to_owned()))
 }
 
+/// The text of `.phaselock/signers`, or "" if there is no such file.
 pub fn listed_signers(project: &Project) -> Result<String> {
     Ok(files::read_text(&project.root.join(SIGNERS))?.unwrap_or_default())
 }
 
-/// The keys that count in this work tree.
+/// The keys whose approvals count in this work tree: the listed ones and the default key.
 pub fn local_signers(project: &Project) -> Result<String> {
     Ok(format!("{}\n{}", listed_signers(project)?, default_signer(project)))
 }
@@ -91,12 +94,14 @@ pub fn statement(project: &Project, text: &str, plan: &str, gate: &str) -> Resul
     }
 }
 
+/// Reads a gate file, and gives its statement if [`statement`] accepts it.
 pub fn valid_gate(project: &Project, plan: &str, gate: &str) -> Option<Statement> {
     statement(project, &files::read_source(&project.root.join(gate_path(plan, gate)))?, plan, gate)
         .ok()
 }
 
-/// The text of a gate file. The person's own key signs if the project lists it.
+/// Signs a statement, and gives the text of its gate file. The person's own key signs if the
+/// project lists it, and the default key otherwise.
 pub fn sign(
     project: &Project,
     plan: &str,
@@ -118,7 +123,7 @@ pub fn sign(
     let Some((file, _)) = own else {
         return default_key(project)?.sign(&statement).map_err(Error::within("signing"));
     };
-    // ssh-keygen reaches agents and hardware, and asks for a passphrase or a touch itself.
+    // ssh-keygen signs, because it can use an SSH agent or a hardware key and ask for a passphrase.
     let scratch = local::scratch(project)?;
     let message = scratch.path().join("statement");
     files::write(&message, statement.text())?;
@@ -162,7 +167,7 @@ pub fn add_signer(project: &Project, key: &Path, name: Option<&str>, is_own: boo
         )?;
     }
     if is_own {
-        // Given the public file, ssh-keygen uses the agent, or the private file beside it.
+        // Given the public file, ssh-keygen finds the private key in the SSH agent or beside it.
         files::write(&key_file(project, "own"), format!("{}\n{public}", slashed(&file)))?;
     }
     journal::log(project, "signer", &name);

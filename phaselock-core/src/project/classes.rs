@@ -1,4 +1,4 @@
-//! A path's class, by the hosts and linters that this build knows.
+//! Classifies paths, taking in the settings files of every host and linter in this build.
 
 use std::path::Path;
 
@@ -10,7 +10,8 @@ pub fn classify(path: &str) -> Class {
     classify_with(path, settings::in_project(), phaselock_lint::settings_names())
 }
 
-/// Snapshots name a file outside the root by its absolute path, and hold only protected ones.
+/// Whether the agent may never write this path. An absolute path counts, because the only files
+/// outside the root that a snapshot records are protected ones.
 pub fn is_protected(path: &str) -> bool {
     Path::new(path).is_absolute() || classify(path) == Class::Protected
 }

@@ -12,7 +12,8 @@ use crate::{
     sys::{files, git::Git},
 };
 
-/// The root above a resolved path: the nearest folder with a config, or else one that had one.
+/// The root of the project that holds a resolved path: the nearest folder with a config, or else
+/// the nearest that is recorded as guarded.
 pub fn root_of<'p>(environment: &Environment, path: &'p Path) -> Option<&'p Path> {
     let home = environment.home_folder();
     let was_guarded = |folder: &&Path| home.remembers(folder) || is_linked_work_tree(home, folder);
@@ -20,7 +21,8 @@ pub fn root_of<'p>(environment: &Environment, path: &'p Path) -> Option<&'p Path
     root.or_else(|| path.ancestors().find(was_guarded))
 }
 
-/// Whether it is a further work tree of a guarded repository. Its branch may have no config.
+/// Whether `folder` is a linked work tree of a guarded repository. Such a tree is guarded even if
+/// its branch has no config.
 fn is_linked_work_tree(home: Home, folder: &Path) -> bool {
     let shared = folder.join(".git").is_file().then(|| Git::at(folder).common_folder()).flatten();
     shared.is_some_and(|shared| shared.parent().is_some_and(|main| home.remembers(main)))
@@ -30,6 +32,7 @@ pub fn project_at(environment: &Environment, path: &Path) -> Option<Project> {
     root_of(environment, path).map(|root| load(environment, root))
 }
 
+/// Loads the project at `root`. A missing or broken config is recorded in [`Project::fault`].
 pub fn load(environment: &Environment, root: &Path) -> Project {
     let config = match files::read_text(&root.join(CONFIG)) {
         Ok(Some(text)) => Config::parse(&text),
@@ -48,7 +51,7 @@ pub fn load(environment: &Environment, root: &Path) -> Project {
     }
 }
 
-/// An absolute path as seen from the project's root; the root itself is empty.
+/// Makes an absolute path relative to the project's root. The root itself becomes "".
 pub fn path_within(project: &Project, path: &Path) -> Result<String> {
     let mut spellings = [false, true].into_iter().map(|follow| resolve(path, follow));
     match spellings.find(|full| full.starts_with(&project.root)) {

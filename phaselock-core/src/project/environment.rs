@@ -18,9 +18,9 @@ pub struct Environment {
     pub program: PathBuf,
     /// A person can be asked: standard input is a terminal.
     pub has_terminal: bool,
-    /// The project's folder, where a host names it to its hooks.
+    /// The project's folder, if the host gave it in an environment variable.
     pub(crate) project_folder: Option<PathBuf>,
-    /// The host whose own variable is set.
+    /// The host that identified itself through an environment variable, if any.
     pub(crate) announced_host: Option<Host>,
 }
 

@@ -18,7 +18,7 @@ use crate::{
 
 pub struct Project {
     pub root: PathBuf,
-    /// The defaults, if there is a fault.
+    /// The project's settings, or the defaults if `fault` is set.
     pub config: Config,
     /// Why the config cannot be used, and the repair.
     pub fault: Option<String>,
@@ -30,10 +30,12 @@ impl Project {
         Git::at(&self.root)
     }
 
+    /// The per-user folder.
     pub fn home(&self) -> Home<'_> {
         self.environment.home_folder()
     }
 
+    /// The path of a file in `.phaselock/local`.
     pub fn local(&self, name: &str) -> PathBuf {
         self.root.join(LOCAL).join(name)
     }
@@ -42,6 +44,7 @@ impl Project {
         self.root.join(plan_path(name))
     }
 
+    /// The path relative to the root. A path outside the root stays absolute.
     pub fn relative(&self, path: &Path) -> String {
         slashed(path.strip_prefix(&self.root).unwrap_or(path))
     }

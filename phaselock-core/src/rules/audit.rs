@@ -8,52 +8,48 @@ use writ::{Example, IndexBuilder, Rule, RuleBook};
 use super::book;
 use crate::{error::Result, host::LONGEST_CONTEXT, layout::CONFIG, project::Project};
 
-/// A fence may name its file after the language.
+/// The file name under which an example is checked. A code fence may give one after its language;
+/// otherwise one is made up from the language.
 fn file_of(example: &Example, rule: &Rule) -> String {
     let mut words = example.info.split_whitespace();
     let language = words.next().or(rule.languages.first().map(String::as_str)).unwrap_or("txt");
     words.next().map_or_else(|| format!("example.{}", extension_for(language)), str::to_owned)
 }
 
-/// What is wrong with a rule's check.
+/// Tries a rule's check on the rule's own examples, and gives a message for each fault.
 pub fn disprove(rule: &Rule, root: &Path) -> Vec<String> {
-    let prove = || -> std::result::Result<_, phaselock_lint::Error> {
-        let checks: Vec<_> = book::checks_of(rule)?.into_iter().map(Check::anywhere).collect();
-        checks.iter().try_for_each(Check::validate)?;
-        let mut faults = Vec::new();
-        let is_tried =
-            |example: &Example| checks.iter().any(|check| check.concerns(&file_of(example, rule)));
-        if !checks.is_empty()
-            && !rule.bad_examples().is_empty()
-            && !rule.bad_examples().iter().any(is_tried)
-        {
-            faults.push(format!(
-                "no Bad example of rule {} is in a language of its check; \
+    try_examples(rule, root).unwrap_or_else(|error| vec![error.to_string()])
+}
+
+fn try_examples(
+    rule: &Rule,
+    root: &Path,
+) -> std::result::Result<Vec<String>, phaselock_lint::Error> {
+    let checks: Vec<_> = book::checks_of(rule)?.into_iter().map(Check::anywhere).collect();
+    checks.iter().try_for_each(Check::validate)?;
+    let mut faults = Vec::new();
+    let is_tried =
+        |example: &Example| checks.iter().any(|check| check.concerns(&file_of(example, rule)));
+    let bad = rule.bad_examples();
+    if !checks.is_empty() && !bad.is_empty() && !bad.iter().any(is_tried) {
+        faults.push(format!(
+            "no Bad example of rule {} is in a language of its check; \
              correct the word after the fence",
-                rule.id
-            ));
-        }
-        for (is_bad, examples) in [(true, rule.bad_examples()), (false, rule.good_examples())] {
-            for example in examples {
-                let file = file_of(&example, rule);
-                if checks.iter().any(|check| check.concerns(&file))
-                    && Check::run_all(&checks, root, &file, &example.code)?.is_empty() == is_bad
-                {
-                    let fault = if is_bad {
-                        "misses its own Bad example"
-                    } else {
-                        "objects to its own Good example"
-                    };
-                    faults.push(format!(
-                        "the check of rule {} {fault}; correct one of them",
-                        rule.id
-                    ));
-                }
+            rule.id
+        ));
+    }
+    for (is_bad, examples, fault) in [
+        (true, bad, "misses its own Bad example"),
+        (false, rule.good_examples(), "objects to its own Good example"),
+    ] {
+        for example in examples.into_iter().filter(is_tried) {
+            let found = Check::run_all(&checks, root, &file_of(&example, rule), &example.code)?;
+            if found.is_empty() == is_bad {
+                faults.push(format!("the check of rule {} {fault}; correct one of them", rule.id));
             }
         }
-        Ok(faults)
-    };
-    prove().unwrap_or_else(|error| vec![error.to_string()])
+    }
+    Ok(faults)
 }
 
 /// The rules in force, with every problem that an audit finds.

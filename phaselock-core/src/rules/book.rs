@@ -1,4 +1,4 @@
-//! The project's rule book: the team's files over the packs.
+//! The project's rule book: the team's own rules, and those of the chosen packs.
 
 use phaselock_glob::Dialect;
 use phaselock_lint::Check;
@@ -7,11 +7,13 @@ use writ::{Rule, RuleBook};
 use super::packs;
 use crate::{layout::RULES, project::Project, sys::files};
 
+/// Whether the config switches this rule off.
 pub fn is_off(project: &Project, id: &str) -> bool {
     project.config.rules.off.iter().any(|glob| Dialect::PLAIN.matches(glob, id))
 }
 
-/// Corpora in `.jsonl` are large and hold no checks, so the gate leaves them out.
+/// Loads the rules in force. The gate passes `with_corpora: false` to skip `.jsonl` files, which
+/// are large and hold no checks.
 pub fn load(project: &Project, with_corpora: bool) -> RuleBook {
     let mut book = team_rules(project, with_corpora);
     let own = book.rules.len();
@@ -36,6 +38,7 @@ pub fn load(project: &Project, with_corpora: bool) -> RuleBook {
     book
 }
 
+/// The rules in `.phaselock/rules`, without the packs or the config's overrides.
 pub fn team_rules(project: &Project, with_corpora: bool) -> RuleBook {
     let mut book = RuleBook::default();
     let mut files: Vec<_> =
@@ -51,10 +54,12 @@ pub fn team_rules(project: &Project, with_corpora: bool) -> RuleBook {
     book
 }
 
+/// The faults found in reading the team's rule files.
 pub fn problems(project: &Project) -> Vec<writ::Problem> {
     team_rules(project, true).problems
 }
 
+/// A rule's checks, limited to the rule's languages and paths.
 pub fn checks_of(rule: &Rule) -> std::result::Result<Vec<Check>, phaselock_lint::Error> {
     let checks = rule
         .check

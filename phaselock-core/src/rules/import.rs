@@ -30,19 +30,26 @@ pub struct Imported {
     pub problems: Vec<writ::Problem>,
 }
 
-/// What a rule says. An `always` rule also says all that its ranked twin would.
+/// Keys by which rules that say the same are recognised. An `always` rule also gets the key of the
+/// same rule without `always`, because it makes that one redundant.
 fn gists(rule: &Rule) -> impl Iterator<Item = String> {
     let forms = [false].into_iter().chain(rule.always.then_some(true));
     forms.map(|always| json(&(&rule.title, &rule.statement, &rule.paths, &rule.languages, always)))
 }
 
-/// The file that keeps an imported rule, and its text there. A corpus stays one file.
+/// The file that will keep an imported rule, and the rule's text there. All rules of one `.jsonl`
+/// corpus share a file.
 fn stored(rule: &Rule) -> (String, String) {
     if !rule.source.ends_with(".jsonl") {
         return (format!("{RULES}/imported/{}", propose::file_name(&rule.id)), rule.to_markdown());
     }
     let text = format!("{}\n{}", rule.statement, rule.details);
-    let line = serde_json::json!({"_id": rule.id, "title": rule.title, "text": text, "metadata": {"language": rule.languages}});
+    let line = serde_json::json!({
+        "_id": rule.id,
+        "title": rule.title,
+        "text": text,
+        "metadata": {"language": rule.languages},
+    });
     (
         format!("{RULES}/imported/corpus-{}.jsonl", &short_digest(&rule.source)[..8]),
         format!("{line}\n"),
@@ -51,6 +58,16 @@ fn stored(rule: &Rule) -> (String, String) {
 
 /// Imports rule files, and the rule files in folders. A second import adds nothing.
 pub fn import_rules(project: &Project, paths: &[PathBuf]) -> Result<Imported> {
+    let mut outcome = Imported::default();
+    let incoming = read_rules(project, &rule_files(paths)?, &mut outcome)?;
+    let files = merge(book::team_rules(project, true).rules, incoming, &mut outcome);
+    write_changed(project, files)?;
+    journal::log(project, "import", &format!("{} rules", outcome.added));
+    Ok(outcome)
+}
+
+/// The given files, and the rule files below the given folders. Finding none is an error.
+fn rule_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut sources = Vec::new();
     for path in paths.iter().cloned() {
         if path.metadata().map_err(Error::io(&path))?.is_dir() {
@@ -63,21 +80,33 @@ pub fn import_rules(project: &Project, paths: &[PathBuf]) -> Result<Imported> {
     if sources.is_empty() {
         return Err(Error::Invalid(
             "there is no rule file there; give .md, .mdc, .jsonl, \
-         .cursorrules or .windsurfrules files"
+             .cursorrules or .windsurfrules files"
                 .into(),
         ));
     }
-    let (mut outcome, mut incoming) = (Imported::default(), Vec::new());
+    Ok(sources)
+}
+
+fn read_rules(project: &Project, sources: &[PathBuf], outcome: &mut Imported) -> Result<Vec<Rule>> {
+    let mut incoming = Vec::new();
     for source in sources {
-        let (name, mut book) =
-            (project.relative(&phaselock_gate::path::resolve(&source, false)), RuleBook::default());
-        book.read(&name, &std::fs::read(&source).map_err(Error::io(&source))?);
+        let name = project.relative(&phaselock_gate::path::resolve(source, false));
+        let mut book = RuleBook::default();
+        book.read(&name, &std::fs::read(source).map_err(Error::io(source))?);
         outcome.problems.append(&mut book.problems);
         incoming.append(&mut book.rules);
     }
-    // Of two that say the same, the first is kept.
+    Ok(incoming)
+}
+
+/// Decides which incoming rules to keep, and gives the text of each file that will hold them.
+fn merge(
+    existing: Vec<Rule>,
+    mut incoming: Vec<Rule>,
+    outcome: &mut Imported,
+) -> BTreeMap<String, String> {
+    // Of two rules that say the same the first is kept, so `always` rules go first.
     incoming.sort_by_key(|rule| !rule.always);
-    let existing = book::team_rules(project, true).rules;
     let mut said: HashSet<_> = existing.iter().flat_map(gists).collect();
     let mut known: HashMap<_, _> =
         existing.into_iter().map(|rule| (rule.id.clone(), rule)).collect();
@@ -104,6 +133,11 @@ pub fn import_rules(project: &Project, paths: &[PathBuf]) -> Result<Imported> {
         *files.entry(path).or_default() += &text;
         known.insert(rule.id.clone(), rule);
     }
+    files
+}
+
+/// Writes the files whose text has changed, after saving a copy of each one that is replaced.
+fn write_changed(project: &Project, mut files: BTreeMap<String, String>) -> Result<()> {
     files.retain(|path, text| files::read_source(&project.root.join(path)).as_ref() != Some(text));
     for (path, old) in
         files.keys().filter_map(|path| Some((path, files::read_source(&project.root.join(path))?)))
@@ -111,7 +145,5 @@ pub fn import_rules(project: &Project, paths: &[PathBuf]) -> Result<Imported> {
         local::prepare(project)?;
         files::write(&project.local("replaced").join(&short_digest(&old)[..8]).join(path), old)?;
     }
-    files::apply(&project.root, files.into_iter().map(|(path, text)| (path, Some(text))))?;
-    journal::log(project, "import", &format!("{} rules", outcome.added));
-    Ok(outcome)
+    files::apply(&project.root, files.into_iter().map(|(path, text)| (path, Some(text))))
 }

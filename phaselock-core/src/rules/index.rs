@@ -13,7 +13,7 @@ use crate::{
     text::json,
 };
 
-/// A rule book of this size is indexed by its words in a few milliseconds.
+/// Up to this many bytes of rules, a hook builds a word index itself, in a few milliseconds.
 const SMALL_BOOK: u64 = 300_000;
 
 /// With more rule files than this, an edit in place is noticed at the next session's start.
@@ -33,7 +33,8 @@ fn is_fresh(
         && encoder.is_none_or(|encoder| index.is_embedded_by(encoder))
 }
 
-/// The best index to be had at once. A stale, damaged or missing one is rebuilt in the background.
+/// The best index that is available without waiting. A stale, damaged or missing one is rebuilt in
+/// the background. `is_thorough` also verifies the index and looks at every rule file.
 pub fn at_once(project: &Project, encoder: Option<&Encoder>, is_thorough: bool) -> Option<Index> {
     let stored = if is_thorough {
         Index::open(&index_file(project))
@@ -52,6 +53,7 @@ pub fn at_once(project: &Project, encoder: Option<&Encoder>, is_thorough: bool) 
     in_memory.flatten().or(stored.ok())
 }
 
+/// Starts `phaselock rules index` in the background, unless a build is already running.
 pub fn rebuild_later(project: &Project) {
     let is_idle = local::prepare(project)
         .and_then(|()| files::open(&project.local("index.lock"), File::options().write(true)));

@@ -6,9 +6,10 @@ use phaselock_lint::language_of;
 
 use crate::{project::Project, sys::files};
 
-/// These occur in projects of every kind, and say nothing about which rules matter.
+/// These languages occur in projects of every kind, so they say nothing about which rules matter.
 const AUXILIARY: [&str; 4] = ["shell", "sql", "css", "xml"];
 
+/// Finds the project's languages from its files, and caches their names, separated by spaces.
 pub fn refresh(project: &Project) -> String {
     let files = project.git().files().unwrap_or_default();
     let languages: BTreeSet<_> = files.iter().filter_map(|file| language_of(file)).collect();
@@ -17,7 +18,8 @@ pub fn refresh(project: &Project) -> String {
     text
 }
 
-/// The filter for a search: empty, if there is no source language.
+/// The languages to limit a search to: the project's, and those of `files_at_hand`. The list is
+/// empty, which means no limit, if all of them are auxiliary.
 pub fn for_search(project: &Project, files_at_hand: &[String]) -> Vec<String> {
     let known = files::read_source(&project.local("languages")).unwrap_or_else(|| refresh(project));
     let mut languages: BTreeSet<_> = known

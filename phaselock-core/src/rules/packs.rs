@@ -6,19 +6,20 @@ use serde_json::Value;
 
 use crate::sys::files;
 
-/// A pack's name and a rule's text, each ended by a zero byte.
+/// Every packed rule, as its pack's name and then its text, each ended by a zero byte.
 const TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/packs.txt"));
 
 pub const DIGEST: &str = env!("PACKS_DIGEST");
 
-/// Each rule's pack and Markdown.
+/// The rules of these packs, each as its pack's name and its Markdown.
 pub fn rules(packs: &[String]) -> impl Iterator<Item = (&'static str, &'static str)> {
     let mut parts = if packs.is_empty() { "" } else { TEXT }.split('\0');
     std::iter::from_fn(move || parts.next().zip(parts.next()))
         .filter(|(pack, _)| packs.iter().any(|wanted| wanted == pack))
 }
 
-/// The chosen packs, or those that the project's files suggest, with what they bring.
+/// The packs for a new config: the chosen ones, or else those that the project's files suggest.
+/// `general` is always added, and `magento2` brings `php`.
 pub fn choose(root: &Path, chosen: &[String]) -> Vec<String> {
     let is_magento = || {
         files::read_source(&root.join("composer.json"))

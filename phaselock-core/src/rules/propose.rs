@@ -13,6 +13,7 @@ use crate::{
     text::digest,
 };
 
+/// A safe file name for a rule. If the id had to be altered, a digest keeps the name unique.
 pub fn file_name(id: &str) -> String {
     let plain: String = id
         .chars()
@@ -36,7 +37,7 @@ fn one_rule(text: &str) -> Result<Rule> {
     }
 }
 
-/// The path and text of the first proposal that is a rule.
+/// The path and text of the first proposal that parses as one rule.
 pub fn first_waiting(project: &Project) -> Option<(String, String)> {
     let files = files::entries(&project.root.join(PROPOSALS))
         .into_iter()
@@ -46,7 +47,8 @@ pub fn first_waiting(project: &Project) -> Option<(String, String)> {
         .find(|(_, text)| one_rule(text).is_ok())
 }
 
-/// Where a proposal would go, if it adds something. None of its code is run.
+/// The path that a proposed rule would get once approved. A faulty or duplicate rule is refused. A
+/// check that runs a program is not tried, because nobody has approved it yet.
 pub fn destination(project: &Project, text: &str) -> Result<String> {
     let (rule, book) = (one_rule(text)?, book::load(project, true));
     let path = format!("{RULES}/{}", file_name(&rule.id));

@@ -1,7 +1,7 @@
 //! Real queries for an evaluation, from the log of prompts, the hosts' transcripts and commits.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -23,15 +23,15 @@ use crate::{
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct RealQuery {
-    /// The words.
+    /// The query itself.
     pub text: String,
     /// `journal`, `transcript` or `commit`.
     pub source: &'static str,
-    /// Rules that it is known to have needed.
+    /// The ids of the rules that the query is known to have needed.
     pub needed: BTreeSet<String>,
 }
 
-/// What a person typed, if this record of a host's transcript is that.
+/// The text of a transcript's record, if a person typed it.
 fn typed_in(record: &Value) -> Option<String> {
     let content = transcript_formats().find_map(|format| (format.typed_prompt)(record))?;
     let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice).iter();
@@ -107,9 +107,10 @@ pub fn collect_prompts(project: &Project, given: &[PathBuf]) -> Result<Vec<RealQ
     Ok(queries)
 }
 
-/// The subjects of commits whose message names a rule or one of its linter codes, less the name.
+/// Makes queries from commits whose message names a rule or one of its linter codes. The query is
+/// the commit's subject with that name removed.
 pub fn mine_commits(project: &Project) -> Result<Vec<RealQuery>> {
-    let mut named = std::collections::HashMap::<String, BTreeSet<String>>::new();
+    let mut named = HashMap::<String, BTreeSet<String>>::new();
     for rule in book::load(project, true).rules {
         // A name that is a plain word would match by chance.
         let names = rule.lint.iter().chain([&rule.id]).filter(|name| {
@@ -119,30 +120,26 @@ pub fn mine_commits(project: &Project) -> Result<Vec<RealQuery>> {
         });
         names.for_each(|name| named.entry(name.clone()).or_default().extend([rule.id.clone()]));
     }
-    let query = |message: &String| {
-        let words = message
-            .split(|c: char| !c.is_alphanumeric() && !"-_./:@".contains(c))
-            .map(|word| word.trim_matches(['.', ':', '-']));
-        let mut names: Vec<_> = words.filter(|word| named.contains_key(*word)).collect();
-        names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let subject = names
-            .iter()
-            .fold(message.lines().next()?.to_owned(), |subject, name| subject.replace(name, ""));
-        let words: Vec<_> = subject
-            .split_whitespace()
-            .filter(|word| word.contains(char::is_alphanumeric))
-            .collect();
-        let needed = names.iter().flat_map(|name| named[*name].clone()).collect();
-        (!names.is_empty() && words.len() >= 2).then(|| RealQuery {
-            text: prompts::without_secrets(&words.join(" ")),
-            source: "commit",
-            needed,
-        })
-    };
-    Ok(project
-        .git()
-        .names(&["log", "-z", "--no-merges", "--format=%B"])?
+    let messages = project.git().names(&["log", "-z", "--no-merges", "--format=%B"])?;
+    Ok(messages.iter().filter_map(|message| query_of_commit(message, &named)).collect())
+}
+
+/// `named` maps each rule id and linter code to the rules that it stands for.
+fn query_of_commit(message: &str, named: &HashMap<String, BTreeSet<String>>) -> Option<RealQuery> {
+    let words = message
+        .split(|c: char| !c.is_alphanumeric() && !"-_./:@".contains(c))
+        .map(|word| word.trim_matches(['.', ':', '-']));
+    let mut names: Vec<_> = words.filter(|word| named.contains_key(*word)).collect();
+    names.sort_by_key(|name| std::cmp::Reverse(name.len()));
+    let subject = names
         .iter()
-        .filter_map(query)
-        .collect())
+        .fold(message.lines().next()?.to_owned(), |subject, name| subject.replace(name, ""));
+    let words: Vec<_> =
+        subject.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).collect();
+    let needed = names.iter().flat_map(|name| named[*name].clone()).collect();
+    (!names.is_empty() && words.len() >= 2).then(|| RealQuery {
+        text: prompts::without_secrets(&words.join(" ")),
+        source: "commit",
+        needed,
+    })
 }

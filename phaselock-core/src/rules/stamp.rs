@@ -12,16 +12,17 @@ use crate::{
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
-    /// The folders below the rules' own.
+    /// The subfolders of `.phaselock/rules`.
     folders: Vec<String>,
-    /// Of the settings and the folders' times.
+    /// A digest of the settings and the folders' times, which changes when a file comes or goes.
     outline: String,
     files: usize,
     pub bytes: u64,
-    /// Of every file's size and times.
+    /// A digest of every file's size and times, which also changes when a file is edited in place.
     detail: String,
 }
 
+/// Takes the stamp of the rules as they are now.
 pub fn take(project: &Project) -> Stamp {
     let (folders, files): (Vec<_>, Vec<_>) =
         files::walk(&project.root.join(RULES)).into_iter().partition(|(_, found)| found.is_dir());
@@ -51,7 +52,8 @@ fn outline(project: &Project, folders: &[String]) -> String {
     )))
 }
 
-/// Looks at each file only if there are at most `most_files`.
+/// Whether a stored stamp still matches the rules. With more than `most_files` rule files, only the
+/// folders are looked at, which is faster but misses an edit in place.
 pub fn is_current(project: &Project, stamp: &str, most_files: usize) -> bool {
     serde_json::from_str::<Stamp>(stamp).is_ok_and(|stamp| match stamp.files {
         files if files == 0 || files > most_files => {

@@ -27,11 +27,11 @@ use crate::{
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Health {
-    /// It works.
+    /// The part works.
     Ok,
-    /// It works with less, or may surprise.
+    /// The part works with fewer features, or may behave unexpectedly.
     Warning,
-    /// It must be repaired.
+    /// The part must be repaired.
     Failure,
 }
 
@@ -41,7 +41,7 @@ pub enum Health {
 pub struct Diagnosis {
     /// What was checked.
     pub name: String,
-    /// How it is.
+    /// Whether the part works.
     pub health: Health,
     /// What was seen, and the repair if one is needed.
     pub detail: String,
@@ -136,7 +136,7 @@ fn unguarded_work_trees(project: &Project) -> Result<Vec<Diagnosis>> {
             && !(root.join(CONFIG).exists() && hook_checks::is_wired(project, root))
     });
     let repair = "commit .phaselock and the hook settings and merge them there, or run \
-     `phaselock init` in it";
+        `phaselock init` in it";
     Ok(unguarded
         .map(|root| {
             Diagnosis::new(

@@ -28,7 +28,8 @@ pub struct FileChange {
     file: PathBuf,
     action: &'static str,
     pub content: Option<String>,
-    /// For a settings file that gets hooks: what it held, and will hold.
+    /// For a settings file that gets hooks: its text before and after, as JSON. `uninstall` uses
+    /// this to bring back the exact earlier bytes.
     pub original: Option<String>,
 }
 
@@ -40,6 +41,8 @@ impl Changes {
             .map(|edit| (edit.action, edit.file.strip_prefix(&self.root).unwrap_or(&edit.file)))
     }
 
+    /// Plans to write a file, or to remove it if `content` is `None`. Gives `None` if the file is
+    /// already that way.
     pub(super) fn set(
         &mut self,
         file: PathBuf,
@@ -57,6 +60,7 @@ impl Changes {
     }
 }
 
+/// Makes the planned changes, and records whether the project is now guarded.
 pub fn apply(environment: &Environment, changes: &Changes) -> Result<()> {
     let home = environment.home_folder();
     for FileChange { file, content, original, .. } in &changes.edits {

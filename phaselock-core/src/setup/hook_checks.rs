@@ -29,11 +29,13 @@ fn settings_files(project: &Project, wiring: &Wiring, root: &Path) -> Vec<PathBu
     files
 }
 
+/// Whether any host's settings for the work tree at `root` hold a hook of ours.
 pub fn is_wired(project: &Project, root: &Path) -> bool {
     let mut files = Host::wired().flat_map(|(_, wiring)| settings_files(project, wiring, root));
-    files.any(|file| files::read_source(&file).is_some_and(|text| text.contains(HOOK_MARK)))
+    files.any(|file| has_our_hooks(&file))
 }
 
+/// Messages about settings that leave the project unguarded: hooks switched off, or none at all.
 pub fn warnings(project: &Project) -> Vec<String> {
     let files =
         Host::wired().flat_map(|(_, wiring)| settings_files(project, wiring, &project.root));
@@ -48,107 +50,94 @@ pub fn warnings(project: &Project) -> Vec<String> {
     .collect()
 }
 
+/// Checks one host's hooks, and runs its gate command on a sample write. A host with no hook of
+/// ours is taken as unused.
 pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec<Diagnosis>) {
-    let files = settings_files(project, wiring, &project.root);
     let (name, repair) = (format!("{host} hooks"), format!("run `phaselock init --host {host}`"));
-    let unreadable = files.iter().filter(|file| {
-        files::read_source(file).is_some_and(|text| text.contains(HOOK_MARK))
-            && settings_in(file).is_none()
-    });
-    found.extend(unreadable.map(|file| {
-        Diagnosis::new(
-            &name,
-            Health::Failure,
-            format!("{} is not valid JSON; correct it", project.relative(file)),
-        )
-    }));
-    let settings: Vec<_> = files.iter().filter_map(|file| settings_in(file)).collect();
-    let of_event = |event: &str| {
-        settings
-            .iter()
-            .flat_map(|all| {
-                settings::our_commands(if wiring.is_wrapped {
-                    &all["hooks"][event]
-                } else {
-                    &all[event]
-                })
-            })
-            .collect::<Vec<_>>()
-    };
+    let mut report = |health, detail: String| found.push(Diagnosis::new(&name, health, detail));
+    let files = settings_files(project, wiring, &project.root);
+    for file in files.iter().filter(|file| has_our_hooks(file) && settings_in(file).is_none()) {
+        let file = project.relative(file);
+        report(Health::Failure, format!("{file} is not valid JSON; correct it"));
+    }
+    let tables: Vec<_> = files.iter().filter_map(|file| event_table(wiring, file)).collect();
     let events = &host.protocol().events[..wiring.wired_events];
-    let missing: Vec<_> =
-        events.iter().map(|(event, _)| *event).filter(|event| of_event(event).is_empty()).collect();
+    let names = events.iter().map(|(event, _)| *event);
+    let missing: Vec<_> = names.filter(|event| commands_for(&tables, event).is_empty()).collect();
     if missing.len() == events.len() {
         return;
     } else if !missing.is_empty() {
-        found.push(Diagnosis::new(
-            &name,
-            Health::Failure,
-            format!("no hook for {}; {repair}", missing.join(", ")),
-        ));
+        report(Health::Failure, format!("no hook for {}; {repair}", missing.join(", ")));
     }
-    let entries = settings
-        .iter()
-        .filter_map(|all| if wiring.is_wrapped { &all["hooks"] } else { all }.as_object())
-        .flatten();
-    let matchers = entries
-        .filter_map(|(_, list)| list.as_array())
+    for matcher in narrow_matchers(&tables) {
+        let detail = format!("the `matcher` {matcher:?} lets other tools go unseen; remove it");
+        report(Health::Failure, detail);
+    }
+    let gate = gate_event(host, events).map_or(Vec::new(), |event| commands_for(&tables, event));
+    if gate.len() > 1 {
+        let detail = "registered twice (double registration), which is safe but slower; remove \
+            one, for example with `phaselock uninstall --user`";
+        report(Health::Warning, detail.into());
+    }
+    for command in gate {
+        let (health, detail) = try_sample_write(project, wiring, command, &repair);
+        report(health, detail);
+    }
+}
+
+fn has_our_hooks(file: &Path) -> bool {
+    files::read_source(file).is_some_and(|text| text.contains(HOOK_MARK))
+}
+
+/// The part of a settings file that maps each event to its list of hooks.
+fn event_table(wiring: &Wiring, file: &Path) -> Option<Value> {
+    let all = settings_in(file)?;
+    if wiring.is_wrapped { all.get("hooks").cloned() } else { Some(all) }
+}
+
+fn commands_for<'a>(tables: &'a [Value], event: &str) -> Vec<&'a str> {
+    tables.iter().flat_map(|table| settings::our_commands(&table[event])).collect()
+}
+
+/// The `matcher` of each hook of ours that is limited to some tools.
+fn narrow_matchers(tables: &[Value]) -> impl Iterator<Item = &str> {
+    let lists = tables.iter().filter_map(Value::as_object).flat_map(|table| table.values());
+    lists
+        .filter_map(Value::as_array)
         .flatten()
         .filter(|entry| !settings::our_commands(entry).is_empty())
-        .filter_map(|entry| entry["matcher"].as_str());
-    let narrow = matchers.filter(|matcher| !matches!(*matcher, "" | "*" | ".*"));
-    found.extend(narrow.map(|matcher| {
-        Diagnosis::new(
-            &name,
-            Health::Failure,
-            format!("the `matcher` {matcher:?} lets other tools go unseen; remove it"),
-        )
-    }));
-    let gate = events
-        .iter()
-        .find(|(event, moment)| {
-            *moment == Moment::Before && !host.protocol().read_only_events.contains(event)
-        })
-        .map(|(event, _)| of_event(event))
-        .unwrap_or_default();
-    if gate.len() > 1 {
-        found.push(Diagnosis::new(
-            &name,
-            Health::Warning,
-            "registered twice (double \
-         registration), which is safe but slower; remove one, for example with `phaselock \
-         uninstall --user`",
-        ));
-    }
+        .filter_map(|entry| entry["matcher"].as_str())
+        .filter(|matcher| !matches!(*matcher, "" | "*" | ".*"))
+}
+
+/// The first event that comes before a tool that can write.
+fn gate_event(host: Host, events: &[(&'static str, Moment)]) -> Option<&'static str> {
+    let before = events.iter().filter(|(_, moment)| *moment == Moment::Before);
+    before.map(|(event, _)| *event).find(|event| !host.protocol().read_only_events.contains(event))
+}
+
+/// Runs an installed hook command on a write to the config, which it must deny.
+fn try_sample_write(
+    project: &Project,
+    wiring: &Wiring,
+    command: &str,
+    repair: &str,
+) -> (Health, String) {
     let sample = (wiring.sample)(&slashed(&project.root.join(CONFIG))).to_string();
-    for command in gate {
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-c", command])
-            .current_dir(&project.root)
-            .env("CLAUDE_PROJECT_DIR", &project.root);
-        let said = phaselock_lint::process::run(
-            &mut shell,
-            Some(sample.as_bytes()),
-            Duration::from_secs(20),
-        )
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]).current_dir(&project.root).env("CLAUDE_PROJECT_DIR", &project.root);
+    let limit = Duration::from_secs(20);
+    let said = phaselock_lint::process::run(&mut shell, Some(sample.as_bytes()), limit)
         .map_or_else(|error| error.to_string(), |output| output.stdout + &output.stderr);
-        found.push(match said.contains("Phaselock rule protected") {
-            true => {
-                Diagnosis::new(&name, Health::Ok, "the installed command denied a sample write")
-            }
-            false => Diagnosis::new(
-                &name,
-                Health::Failure,
-                format!(
-                    "the installed command gave \
-             no verdict on a sample write ({}); put `phaselock` on PATH, or remove the entry and \
-             {repair}",
-                    clip(said.trim(), 300)
-                ),
-            ),
-        });
+    if said.contains("Phaselock rule protected") {
+        return (Health::Ok, "the installed command denied a sample write".into());
     }
+    let detail = format!(
+        "the installed command gave no verdict on a sample write ({}); put `phaselock` on PATH, \
+         or remove the entry and {repair}",
+        clip(said.trim(), 300)
+    );
+    (Health::Failure, detail)
 }
 
 fn settings_in(file: &Path) -> Option<Value> {

@@ -1,6 +1,6 @@
-//! What guarding a project would change.
+//! Works out the changes that `init` makes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use phaselock_gate::path::resolve;
 
@@ -8,7 +8,7 @@ use super::{edits::Changes, wiring};
 use crate::{
     config::{self, Config},
     error::{Error, Result, invalid},
-    host::Host,
+    host::{Host, Wiring},
     layout::CONFIG,
     project::{discovery, environment::Environment},
     rules::packs,
@@ -30,11 +30,11 @@ pub const SHELVED_CONFIG: &str = ".phaselock/config.toml.off";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Setup {
-    /// With none, the hosts that the project shows signs of, or else Claude Code.
+    /// The hosts to set up. If empty: those that the project shows signs of, or else Claude Code.
     pub hosts: Vec<Host>,
-    /// With none, the packs that the project's files suggest.
+    /// The rule packs to use. If empty: those that the project's files suggest.
     pub packs: Vec<String>,
-    /// No packs at all.
+    /// Use no rule packs at all.
     pub no_packs: bool,
     /// Wire the hooks in the user's own settings, which every work tree gets.
     pub user_level: bool,
@@ -51,6 +51,32 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
              `phaselock init` without it",
         );
     }
+    let root = choose_root(environment, folder, setup)?;
+    let mut changes = Changes { root: root.clone(), guards: Some(true), ..Changes::default() };
+    plan_config(setup, &mut changes)?;
+    let hosts = choose_hosts(&root, setup);
+    for (host, wiring) in Host::wired().filter(|(host, _)| hosts.contains(host)) {
+        let user_file = wiring.user_file.filter(|_| setup.user_level);
+        let file = user_file
+            .map_or_else(|| wiring.file_in(&root), |name| environment.user_home.join(name));
+        if let Err(error) = plan_hooks(host, wiring, file, &mut changes) {
+            changes.problems.push(format!(
+                "{error}; it was left alone, so {host} is not guarded. Correct it, and run \
+                 `phaselock init` again"
+            ));
+        }
+        if let Some((name, front)) = wiring.rule_file {
+            changes.set(root.join(name), Some(format!("---\n{front}\n---\n{HOST_RULE}")));
+        }
+    }
+    for skill in SKILLS {
+        changes.set(root.join(skill), Some(SKILL.into()));
+    }
+    Ok(changes)
+}
+
+/// The folder to guard: `folder` itself if asked, else the project around it, else the repository.
+fn choose_root(environment: &Environment, folder: &Path, setup: &Setup) -> Result<PathBuf> {
     let folder = resolve(folder, true);
     let Some(top) = Git::at(&folder).top() else {
         return invalid("Phaselock needs git; run `git init` first");
@@ -60,12 +86,15 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
     } else {
         discovery::root_of(environment, &folder).filter(|root| root.starts_with(top)).unwrap_or(top)
     };
-    let mut changes = Changes { root: root.to_owned(), guards: Some(true), ..Changes::default() };
-    plan_config(setup, &mut changes)?;
+    Ok(root.to_owned())
+}
+
+fn choose_hosts(root: &Path, setup: &Setup) -> Vec<Host> {
     let mut hosts = setup.hosts.clone();
     hosts.extend(hosts.contains(&Host::Windsurf).then_some(Host::Devin));
     if hosts.is_empty() {
-        // The skill's own folder is no sign of a host.
+        // `init` itself writes a skill into `.claude`, so that file alone is no sign of Claude
+        // Code.
         let is_sign = |sign: &&str| {
             root.join(sign).exists()
                 && (*sign != ".claude"
@@ -78,48 +107,23 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
         );
         hosts.extend(hosts.is_empty().then_some(Host::Claude));
     }
-    for (host, wiring) in Host::wired().filter(|(host, _)| hosts.contains(host)) {
-        let file = if setup.user_level {
-            wiring.user_file.map(|name| environment.user_home.join(name))
-        } else {
-            None
-        };
-        let file = file.unwrap_or_else(|| wiring.file_in(root));
-        let wired = files::read_text(&file).and_then(|before| {
-            Ok((
-                wiring::wire(host, wiring, before.as_deref()).map_err(Error::within(&file))?,
-                before,
-            ))
-        });
-        match wired {
-            Ok((after, before)) => {
-                let original = json(&(before, &after));
-                changes
-                    .set(file, Some(after))
-                    .into_iter()
-                    .for_each(|edit| edit.original = Some(original.clone()));
-                changes.notes.push(format!(
-                    "Host: {host}.{}",
-                    wiring
-                        .person_must
-                        .map_or(String::new(), |step| format!(" You must still {step}."))
-                ));
-            }
-            Err(error) => changes.problems.push(format!(
-                "{error}; it was left alone, so {host} \
-             is not guarded. Correct it, and run `phaselock init` again"
-            )),
-        }
-        if let Some((name, front)) = wiring.rule_file {
-            changes.set(root.join(name), Some(format!("---\n{front}\n---\n{HOST_RULE}")));
-        }
-    }
-    for skill in SKILLS {
-        changes.set(root.join(skill), Some(SKILL.into()));
-    }
-    Ok(changes)
+    hosts
 }
 
+/// Plans to add our hooks to one settings file.
+fn plan_hooks(host: Host, wiring: &Wiring, file: PathBuf, changes: &mut Changes) -> Result<()> {
+    let before = files::read_text(&file)?;
+    let after = wiring::wire(host, wiring, before.as_deref()).map_err(Error::within(&file))?;
+    let original = json(&(before, &after));
+    if let Some(edit) = changes.set(file, Some(after)) {
+        edit.original = Some(original);
+    }
+    let step = wiring.person_must.map_or(String::new(), |step| format!(" You must still {step}."));
+    changes.notes.push(format!("Host: {host}.{step}"));
+    Ok(())
+}
+
+/// Plans to write the config: the existing one, a shelved one or a new one, with the wanted packs.
 fn plan_config(setup: &Setup, changes: &mut Changes) -> Result<()> {
     let root = changes.root.clone();
     let chosen = if setup.no_packs { Vec::new() } else { packs::choose(&root, &setup.packs) };

@@ -1,4 +1,4 @@
-//! What taking the guard off would change.
+//! Works out the changes that `uninstall` makes.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,7 @@ use crate::{
     sys::files,
 };
 
-/// Takes our hooks out of the user's own settings.
+/// Plans to take our hooks out of the user's own settings.
 pub fn plan_for_user(environment: &Environment) -> Result<Changes> {
     let mut changes = Changes { root: environment.user_home.clone(), ..Changes::default() };
     for (_, wiring) in Host::wired() {
@@ -27,7 +27,7 @@ pub fn plan_for_user(environment: &Environment) -> Result<Changes> {
     Ok(changes)
 }
 
-/// Takes the guard off a project. Rules, plans, approvals and a person's work stay.
+/// Plans to take the guard off a project. Rules, plans, approvals and a person's work stay.
 pub fn plan_for_project(project: &Project) -> Result<Changes> {
     let root = &project.root;
     let mut changes = Changes { root: root.clone(), guards: Some(false), ..Changes::default() };
@@ -76,7 +76,8 @@ fn disposable_local_files(root: &Path) -> Vec<PathBuf> {
     files::entries(&local).into_iter().filter(|path| !is_kept(path)).collect()
 }
 
-/// A settings file that nobody has changed since `init` goes back to its exact earlier bytes.
+/// Plans to remove our hooks from one settings file. A file that nobody has changed since `init`
+/// goes back to its exact earlier bytes.
 fn unwire(home: Home, wiring: &Wiring, name: &str, changes: &mut Changes) -> Result<()> {
     let file = changes.root.join(name);
     let Some(text) = files::read_source(&file).filter(|text| text.contains(HOOK_MARK)) else {

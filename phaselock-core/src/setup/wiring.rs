@@ -13,7 +13,8 @@ const MISSING: &str = "This project is guarded by Phaselock, which is not on PAT
 
 const READS: &str = r#"'"tool_?[nN]ame": ?"(Read|Grep|Glob|read|view|read_file)"'"#;
 
-/// Without the binary, a write is blocked and says why; all else goes on.
+/// The shell command of one hook. If `phaselock` is not installed, the command blocks writes with
+/// an explanation, and lets reads and other events pass.
 fn command(host: Host, event: Option<&str>, moment: Moment, is_read: bool) -> String {
     let printed_denial = host.protocol().wiring.as_ref().and_then(|wiring| wiring.printed_denial);
     let otherwise = match (moment, printed_denial) {
@@ -47,7 +48,8 @@ fn input(value: Value) -> CstInputValue {
     }
 }
 
-/// Gives the edited text, and whether the settings are then empty.
+/// Calls `change` with the settings' top object and their table of events. Gives the edited text,
+/// and whether the settings are then empty.
 fn edit(
     wiring: &Wiring,
     text: &str,
@@ -78,6 +80,7 @@ fn edit(
     Ok((format!("{}{root}", &text[..text.len() - bare.len()]), is_empty))
 }
 
+/// Gives the settings' text with a hook of ours added to each event that lacks one.
 pub fn wire(
     host: Host,
     wiring: &Wiring,
@@ -92,15 +95,9 @@ pub fn wire(
                 events.array_value_or_create(name).ok_or(format!("its `{name}` is not a list"))?;
             let is_ours = |entry: Value| !settings::our_commands(&entry).is_empty();
             if !list.to_serde_value().is_some_and(is_ours) {
-                list.append(input((wiring.entry)(
-                    *moment,
-                    command(
-                        host,
-                        wiring.names_event.then_some(name),
-                        *moment,
-                        host.protocol().read_only_events.contains(name),
-                    ),
-                )));
+                let is_read = host.protocol().read_only_events.contains(name);
+                let command = command(host, wiring.names_event.then_some(name), *moment, is_read);
+                list.append(input((wiring.entry)(*moment, command)));
             }
         }
         Ok(())
@@ -108,7 +105,7 @@ pub fn wire(
     Ok(edit(wiring, before.unwrap_or("{}\n"), change)?.0)
 }
 
-/// None, if nothing else is in the file.
+/// Gives the settings' text without our hooks, or `None` if nothing else is in the file.
 pub fn unwire(wiring: &Wiring, text: &str) -> std::result::Result<Option<String>, String> {
     fn remove_ours(list: &jsonc_parser::cst::CstArray) -> bool {
         let count = list.elements().len();

@@ -11,6 +11,7 @@ use crate::{
     text::digest,
 };
 
+/// Reads a file, or gives `None` if it does not exist.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -20,25 +21,27 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// Reads a UTF-8 file, or gives `None` if it does not exist.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     let not_text =
         |error| Error::Invalid(format!("{}: {error}; save the file as UTF-8", path.display()));
     read(path)?.map(String::from_utf8).transpose().map_err(not_text)
 }
 
-/// A project's file in any encoding, for checks that look at ASCII.
+/// Reads a file in any encoding, replacing bytes that are not UTF-8. Any failure gives `None`.
 pub fn read_source(path: &Path) -> Option<String> {
     let bytes = path.is_file().then(|| fs::read(path).ok())??;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// For private state and caches: readable by the user alone, and not synced.
+/// Replaces a file of private state or a cache. Only the user can read the file, and it is not
+/// synced to disk.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let file = staged(path, content.as_ref(), &tempfile::Builder::new())?;
     file.persist(path).map(drop).map_err(|error| Error::io(path)(error.error))
 }
 
-/// Writes a secret once; of two processes, the first wins.
+/// Writes a secret file unless it exists. If two processes race, the first one's file stays.
 pub fn create(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let file = staged(path, content.as_ref(), &tempfile::Builder::new())?;
     file.as_file().sync_all().map_err(Error::io(path))?;
@@ -50,7 +53,8 @@ pub fn create(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     }
 }
 
-/// Writes a file that people keep. It is synced, keeps its permissions, and may be a link.
+/// Replaces a file that people keep, such as a plan. The file is synced to disk and keeps its
+/// permissions. A link is followed, not replaced.
 pub fn publish(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let path = &phaselock_gate::path::resolve(path, true);
     // The temporary file always has the same name, so a write clears what a killed one left.
@@ -68,6 +72,7 @@ pub fn publish(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     file.persist(path).map(drop).map_err(|error| Error::io(path)(error.error))
 }
 
+/// Writes the content to a temporary file beside `path`, ready to be renamed over it.
 fn staged(
     path: &Path,
     content: &[u8],
@@ -78,13 +83,14 @@ fn staged(
     Ok(file)
 }
 
-/// Makes the file's folder only when it turns out to be missing.
+/// Calls `open`, and if that fails, makes the file's folder and tries again.
 fn in_folder<T>(path: &Path, open: impl Fn() -> std::io::Result<T>) -> Result<T> {
     open()
         .or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))
         .map_err(Error::io(path))
 }
 
+/// Opens a private file, creating it and its folder if they are missing.
 pub fn open(path: &Path, options: &mut OpenOptions) -> Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
@@ -92,6 +98,7 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> Result<File> {
     in_folder(path, || options.open(path))
 }
 
+/// Waits for an exclusive lock, which lasts until the returned file is dropped.
 pub fn lock(path: &Path) -> Result<File> {
     let file = open(path, File::options().read(true).write(true))?;
     file.lock().map_err(Error::io(path))?;
@@ -124,7 +131,7 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-/// A folder's entries, the last changed first.
+/// A folder's entries, with the most recently changed first.
 pub fn newest_first(folder: &Path) -> Vec<PathBuf> {
     let mut paths = entries(folder);
     paths.sort_by_cached_key(|path| {
@@ -152,6 +159,7 @@ pub fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     walk(folder).into_iter().filter(|(_, found)| found.is_file()).map(|(path, _)| path)
 }
 
+/// Removes all but the `count` most recently changed entries of a folder.
 pub fn keep_newest(folder: &Path, count: usize) {
     newest_first(folder).iter().skip(count).for_each(|path| drop(remove(path)));
 }
@@ -170,6 +178,7 @@ pub fn stamp(found: &Metadata) -> String {
 /// Files to write, by their paths from a root. `None` removes the file.
 pub type Writes = Vec<(String, Option<String>)>;
 
+/// Writes or removes each file, as [`Writes`] describes.
 pub fn apply(
     root: &Path,
     writes: impl IntoIterator<Item = (String, Option<String>)>,

@@ -1,4 +1,4 @@
-//! Git, as a child process and as a few files.
+//! Asks git about a repository, by running it or by reading files in `.git`.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -23,6 +23,7 @@ impl<'a> Git<'a> {
         Self { folder, index: None }
     }
 
+    /// Makes git use this index file in place of the repository's own.
     pub fn with_index(self, index: &'a Path) -> Self {
         Self { index: Some(index), ..self }
     }
@@ -31,7 +32,7 @@ impl<'a> Git<'a> {
     fn attempt(self, words: &[&str], input: &[u8]) -> Result<std::process::Output> {
         let mut command = Command::new("git");
         command.arg("--no-optional-locks").args(words).current_dir(self.folder).env("LC_ALL", "C");
-        // Inside a git hook these point at the caller's repository and index.
+        // Inside a git hook, these variables would point git at the caller's repository and index.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"] {
             command.env_remove(name);
         }
@@ -50,6 +51,7 @@ impl<'a> Git<'a> {
         })
     }
 
+    /// Runs git with `input` on stdin, and gives its stdout. A non-zero exit is an error.
     pub fn feed(self, words: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         let output = self.attempt(words, input)?;
         if output.status.success() {
@@ -62,20 +64,22 @@ impl<'a> Git<'a> {
         )))
     }
 
+    /// Runs git, and gives its output as text.
     pub fn text(self, words: &[&str]) -> Result<String> {
         Ok(String::from_utf8_lossy(&self.feed(words, &[])?).into_owned())
     }
 
+    /// Runs git, and gives its output without the final newline.
     pub fn line(self, words: &[&str]) -> Result<String> {
         Ok(self.text(words)?.trim_end().to_owned())
     }
 
-    /// The output of a command that was given `-z`.
+    /// Runs a git command that has `-z` among its words, and splits the output into names.
     pub fn names(self, words: &[&str]) -> Result<Vec<String>> {
         Ok(names_in(&self.feed(words, &[])?))
     }
 
-    /// The files that git tracks or would, sorted.
+    /// The files that git tracks, and the untracked ones that it does not ignore, sorted.
     pub fn files(self) -> Result<Vec<String>> {
         let mut files =
             self.names(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
@@ -84,6 +88,7 @@ impl<'a> Git<'a> {
         Ok(files)
     }
 
+    /// Those of the paths that git ignores.
     pub fn ignored<'p>(self, paths: impl Iterator<Item = &'p str>) -> Result<BTreeSet<String>> {
         let mut ignored = BTreeSet::new();
         // A nested repository or a submodule has ignore rules of its own.
@@ -110,23 +115,26 @@ impl<'a> Git<'a> {
         Ok(ignored)
     }
 
-    /// The start of a path that leads to the innermost nested repository; empty if there is none.
+    /// The folder of the innermost nested repository that holds `path`, or "" if there is none.
     pub fn repository_of(self, path: &str) -> &str {
         let mut folders = path.rmatch_indices('/').map(|(at, _)| &path[..=at]);
         folders.find(|folder| self.folder.join(folder).join(".git").exists()).unwrap_or_default()
     }
 
+    /// The files that have unresolved merge conflicts.
     pub fn conflicted(self) -> Result<BTreeSet<String>> {
         let entries = self.names(&["ls-files", "-z", "--unmerged"])?;
         Ok(entries.iter().filter_map(|entry| Some(entry.split_once('\t')?.1.to_owned())).collect())
     }
 
-    /// A quick look that does not start git. A stash in conflict leaves only `AUTO_MERGE`.
+    /// Whether a merge or the like is under way, found without starting git. `AUTO_MERGE` is listed
+    /// because it is the only trace of a stash that applied with conflicts.
     pub fn may_have_conflicts(self) -> bool {
         let signs = ["AUTO_MERGE", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
         self.own_folder().is_some_and(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
     }
 
+    /// The id of the commit that a revision names.
     pub fn commit(self, revision: &str) -> Result<String> {
         let found = self.line(&[
             "rev-parse",
@@ -142,7 +150,7 @@ impl<'a> Git<'a> {
         })
     }
 
-    /// A file as a revision has it; `path` starts at this folder.
+    /// The text of a file in a revision. `path` is relative to this folder.
     pub fn show(self, revision: &str, path: &str) -> Option<String> {
         self.text(&["cat-file", "blob", &format!("{revision}:./{path}")]).ok()
     }
@@ -172,7 +180,7 @@ impl<'a> Git<'a> {
     pub fn branch(self) -> Option<String> {
         let head = std::fs::read_to_string(self.own_folder()?.join("HEAD")).ok()?;
         match head.trim().strip_prefix("ref: refs/heads/")? {
-            // The reftable format keeps a placeholder here.
+            // A repository in the reftable format keeps only a placeholder in `HEAD`.
             ".invalid" => self.line(&["symbolic-ref", "-q", "--short", "HEAD"]).ok(),
             branch => Some(branch.to_owned()),
         }

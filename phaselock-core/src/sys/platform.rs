@@ -11,13 +11,14 @@ use crate::{
     text::digest,
 };
 
+/// Gives 64 random hexadecimal digits.
 pub fn random_hex() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(Error::within("the system's random numbers"))?;
     Ok(digest(bytes))
 }
 
-/// Starts a program that goes on after this process has ended. A failure is dropped.
+/// Starts a program that goes on after this process has ended. A failure to start is ignored.
 pub fn start_detached(command: &mut Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);

@@ -1,4 +1,4 @@
-//! RunningCommand processes and their ancestry, by which a person is told from the agent.
+//! Running processes and their ancestry, which show whether a person or the agent is calling.
 
 use serde::{Deserialize, Serialize};
 
@@ -28,8 +28,8 @@ impl Process {
         lineage(std::process::id()).skip(1).any(|seen| seen.process == self)
     }
 
-    /// Whether a descendant that started after `hook` still runs. The current process, its
-    /// ancestors and its descendants do not count.
+    /// Whether this process has a running descendant that started after `hook` did. The current
+    /// process, its ancestors and its descendants do not count.
     pub fn is_busy_since(self, hook: Self) -> bool {
         let ours: Vec<_> = lineage(std::process::id()).map(|seen| seen.process.id).collect();
         system::ids().into_iter().filter(|id| !ours.contains(id)).any(|id| {
@@ -41,7 +41,7 @@ impl Process {
         })
     }
 
-    /// Whether it is the named program, run directly or through Node or Bun.
+    /// Whether this process is the named program, run directly or through Node or Bun.
     pub fn runs(self, wanted: &str) -> bool {
         self.program().is_some_and(|program| {
             let name = program.rsplit('/').next().and_then(|name| name.split(['.', ' ']).next());
@@ -64,6 +64,7 @@ impl Process {
     }
 }
 
+/// The process with this id, then its parent, and so on upward.
 fn lineage(id: u32) -> impl Iterator<Item = Seen> {
     std::iter::successors(system::look(id), |seen| {
         system::look(seen.parent).filter(|_| seen.parent != 0)
@@ -75,7 +76,7 @@ fn lineage(id: u32) -> impl Iterator<Item = Seen> {
 pub fn host_and_hook() -> Option<(Process, Process)> {
     let mut line = lineage(std::process::id());
     let hook = line.next()?;
-    // An embedding program is its own host.
+    // When the engine is embedded in another program, that program is the host.
     let host = if hook.name == "phaselock" {
         line.find(|seen| !SHELLS.contains(&seen.name.as_str()))?
     } else {

@@ -12,12 +12,13 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    /// `valued` lists the options that take a value; `-i?` takes one only if it is attached.
+    /// Splits `words`. `valued` lists the options that take a value; a final `?`, as in `-i?`,
+    /// means that the option takes one only if it is attached.
     pub fn parse(words: &[String], valued: &str) -> Self {
         Self::scan(words, valued, false)
     }
 
-    /// Stops at the first operand, as a wrapper does.
+    /// Like `parse`, but options end at the first operand, as they do for `env` or `sudo`.
     pub fn leading(words: &[String], valued: &str) -> Self {
         Self::scan(words, valued, true)
     }
@@ -67,10 +68,12 @@ impl Arguments {
         self.options.iter().filter(move |(name, _)| is_named(name)).map(|(_, value)| value)
     }
 
+    /// The last value given to any of the named options.
     pub fn value<'a>(&'a self, names: &'a str) -> Option<&'a String> {
         self.values(names).last()
     }
 
+    /// Whether any of the named options was given. `names` are separated by spaces.
     pub fn has(&self, names: &str) -> bool {
         self.value(names).is_some()
     }

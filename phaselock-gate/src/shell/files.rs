@@ -8,7 +8,7 @@ use crate::path::resolve;
 const MOST_COPIED: usize = 5000;
 
 impl Walker<'_> {
-    /// Returns whether all that `name` writes could be told.
+    /// Records the writes of a file utility. Returns whether those are all that it can write.
     pub fn file_utility(&mut self, name: &str, words: &[String]) -> bool {
         let parse = |valued| Arguments::parse(words, valued);
         match name {
@@ -84,7 +84,8 @@ impl Walker<'_> {
             rest.next().is_some_and(|mode| among(mode, "+x u+x a+x ug+x 755 775 0755"));
         let (folders, mut files): (Vec<_>, Vec<_>) =
             rest.cloned().partition(|word| self.is_folder(word));
-        // Agents make a script executable before each run, whether or not it is already.
+        // Agents often run `chmod +x` on a script that is already executable, which changes
+        // nothing.
         files.retain(|word| {
             !(adds_execute && self.locate(word).is_some_and(|path| is_executable(&path)))
         });
@@ -113,6 +114,7 @@ impl Walker<'_> {
         false
     }
 
+    /// Records an edit of each word, except `-` and folders.
     pub fn edit_all(&mut self, words: &[String]) {
         for word in words {
             if word != "-" && !self.is_folder(word) {
@@ -126,6 +128,7 @@ impl Walker<'_> {
             .is_some_and(|path| path.is_dir() || self.made.contains(&resolve(&path, true)))
     }
 
+    /// Records a removal. For a folder, each file in it that git does not ignore is recorded too.
     pub fn remove(&mut self, word: &str, is_recursive: bool) {
         let Some(path) = self.locate(word) else { return self.write(word, Effect::Remove) };
         let path = resolve(&path, word.ends_with('/'));
@@ -140,6 +143,7 @@ impl Walker<'_> {
         }
     }
 
+    /// Records the writes of `cp`, `mv`, `ln` or `install`.
     pub fn transfer(&mut self, name: &str, words: &[String]) {
         let mut arguments =
             Arguments::parse(words, "-t -S -m -o -g --target-directory --suffix --mode");
@@ -188,13 +192,14 @@ impl Walker<'_> {
                 self.remove(word, true);
             } else if (name == "ln" && !is_symbolic) || (name == "cp" && arguments.has("-l --link"))
             {
-                // A hard link is a second name for the source, which the gate would not know.
+                // A hard link counts as a write to its source, because the gate could not tell
+                // later that a write to the link changes the source.
                 self.write_path(&source, Effect::Edit);
             }
         }
     }
 
-    /// A write that replaces a link instead of following it.
+    /// Records a write that replaces a link instead of following it.
     pub fn replace(&mut self, path: &Path) {
         self.write_path(path, if path.is_symlink() { Effect::Remove } else { Effect::Edit });
     }

@@ -3,15 +3,15 @@
 use super::{Effect, Stash, Write, among, arguments::Arguments, is_known, walk::Walker};
 
 const READERS: &str = "status diff log show blame annotate grep ls-files ls-tree rev-parse \
- rev-list cat-file describe \
-    shortlog whatchanged merge-base name-rev show-ref for-each-ref check-ignore check-attr \
-    diff-tree diff-index \
-    diff-files count-objects range-diff cherry show-branch version var";
+    rev-list cat-file describe shortlog whatchanged merge-base name-rev show-ref for-each-ref \
+    check-ignore check-attr diff-tree diff-index diff-files count-objects range-diff cherry \
+    show-branch version var";
+/// Commands that change only git's own records, and no file in the work tree.
 const BOOKKEEPING: &str = "branch tag notes gc prune repack reflog update-ref symbolic-ref \
- ls-remote \
-    hash-object write-tree commit-tree fsck";
+    ls-remote hash-object write-tree commit-tree fsck";
 
 impl Walker<'_> {
+    /// Records what a git command does, and gives its output if that is known.
     pub fn git(&mut self, words: &[String]) -> Option<String> {
         let global = Arguments::leading(words, "-C -c --git-dir --work-tree --namespace");
         let is_harmless = |setting: &String| {
@@ -28,7 +28,7 @@ impl Walker<'_> {
                 return walker.ask_git(&["rev-parse", "--show-toplevel"]);
             }
             let is_understood = walker.git_command(command, words);
-            // A message may be anything; any other unknown word may be an option or a path.
+            // An unknown word may be an option or a path. In a commit it is taken as the message.
             walker.found.opaque |=
                 !is_understood || (command != "commit" && !words.iter().all(|word| is_known(word)));
             None
@@ -112,7 +112,8 @@ impl Walker<'_> {
             }
             "reset" if arguments.has("--hard --merge --keep") => {
                 self.found.switches_to.extend(arguments.operands.first().cloned());
-                // Files that were clean may follow a known commit; uncommitted work is held.
+                // A hard reset moves the tree, but can also discard uncommitted work. It is
+                // reported as opaque too, so that such a loss starts a hold.
                 self.found.moves_tree = true;
                 return false;
             }
@@ -180,7 +181,8 @@ impl Walker<'_> {
         ])
     }
 
-    /// A loose commit, which no ref leads to, may hold anything.
+    /// Whether each revision is reachable from a ref. Any other commit may hold content that the
+    /// agent made up, so moving to it is not trusted.
     fn are_known_commits(&self, revisions: &[String]) -> bool {
         let is_on_a_ref = |id: String| {
             self.ask_git(&["for-each-ref", "--count=1", "--contains", id.trim()])

@@ -1,13 +1,14 @@
 //! Reads a Bash command for what it writes, without running it.
 //!
-//! What cannot be told is reported as opaque, never as harmless.
+//! A command whose writes cannot be worked out is reported as opaque, never as harmless.
 //!
 //! ```
 //! use phaselock_gate::shell::Shell;
 //!
 //! let shell = Shell::new(std::path::Path::new("/shop"));
 //! assert!(shell.analyse("grep -n '>' app.py >&2")?.only_reads());
-//! assert!(shell.analyse("cd src && sed -i s/a/b/ app.py")?.writes[0].path.ends_with("src/app.py"));
+//! let edit = shell.analyse("cd src && sed -i s/a/b/ app.py")?;
+//! assert!(edit.writes[0].path.ends_with("src/app.py"));
 //! assert!(shell.analyse("python3 fix.py")?.opaque);
 //! # Ok::<(), phaselock_gate::shell::OverLimit>(())
 //! ```
@@ -72,7 +73,7 @@ pub enum Stash {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Write {
-    /// Absolute, with links resolved.
+    /// The absolute path, with links resolved.
     pub path: PathBuf,
     /// What happens to it.
     pub effect: Effect,
@@ -82,27 +83,27 @@ pub struct Write {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Analysis {
-    /// Its visible writes.
+    /// The writes that the command's text shows.
     pub writes: Vec<Write>,
-    /// It may also write what cannot be told.
+    /// The command may also make writes that its text does not show.
     pub opaque: bool,
-    /// It writes something, if only scratch files or git's own records.
+    /// The command writes something, if only scratch files or git's own records.
     pub has_effects: bool,
-    /// It commits or pushes.
+    /// The command commits or pushes.
     pub publishes: bool,
-    /// It has git switch, stash, pull, merge or rebase.
+    /// The command makes git change the work tree, as a switch, stash, pull, merge or rebase does.
     pub moves_tree: bool,
-    /// The revisions that it switches to.
+    /// The revisions that the command switches to.
     pub switches_to: Vec<String>,
-    /// The most that it stashes.
+    /// The widest kind of stash that the command makes.
     pub stashes: Option<Stash>,
-    /// It runs `git add`.
+    /// The command runs `git add`.
     pub stages: bool,
-    /// It names [`Shell::secret`].
+    /// The command names the folder [`Shell::secret`], or a file in it.
     pub reads_secret: bool,
-    /// The arguments of each `phaselock` command in it.
+    /// The arguments of each `phaselock` call in the command.
     pub phaselock: Vec<Vec<String>>,
-    /// The folders that it enters.
+    /// The folders that the command enters.
     pub folders: Vec<PathBuf>,
     /// The names of files that its package tools usually write, such as `composer.lock`.
     pub usual_outputs: Vec<&'static str>,
@@ -128,7 +129,8 @@ pub struct Shell<'a> {
     pub variables: Vec<(String, String)>,
     /// A folder that must not be read.
     pub secret: Option<&'a Path>,
-    /// Tells which files a pathspec or a folder holds. Without it, those commands are opaque.
+    /// Asks git which files a pathspec or a folder holds. If it gives no answer, commands that
+    /// depend on one are opaque.
     pub git: Git<'a>,
 }
 
@@ -160,7 +162,7 @@ impl<'a> Shell<'a> {
     }
 }
 
-/// Stands in a word for text that only running the command would tell.
+/// A placeholder, inside a word, for text that is known only once the command runs.
 const UNKNOWN: &str = "\0";
 
 fn is_known(word: &str) -> bool {

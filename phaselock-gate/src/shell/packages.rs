@@ -2,7 +2,7 @@
 
 use super::among;
 
-/// Programs, their subcommands (any, if empty), and file names.
+/// Each row holds programs, their subcommands (empty means any), and the files that these write.
 const OUTPUTS: [(&str, &str, &str); 14] = [
     ("composer composer.phar", "require remove update install bump", "composer.json composer.lock"),
     (

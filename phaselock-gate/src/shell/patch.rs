@@ -4,9 +4,9 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PatchedFile {
-    /// As the patch spells it.
+    /// The file's path, as the patch spells it.
     pub path: String,
-    /// It is deleted, or moved away.
+    /// The file is deleted, or moved away.
     pub is_removed: bool,
     /// The file whose content the hunks change; none for a new file.
     pub source: Option<String>,
@@ -54,7 +54,7 @@ pub fn agent_patch(text: &str) -> Vec<PatchedFile> {
     files
 }
 
-/// The files of a unified diff, less `strip` leading folders.
+/// The files of a unified diff, each without its first `strip` folders, as with `patch -p`.
 pub(super) fn diff_paths(diff: &str, strip: usize) -> Vec<String> {
     let lines: Vec<_> = diff.lines().collect();
     let name = |line: &str| {

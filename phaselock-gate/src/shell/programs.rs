@@ -7,19 +7,15 @@ use super::{
     walk::{SCRATCH, Walker},
 };
 
-/// They open no file that they are given.
+/// Programs that neither write nor read the content of the files that they are given.
 const INERT: &str = ": true false echo test [ ls stat du df pwd basename dirname realpath \
- readlink which type \
-    whereis whoami id groups uname date sleep seq expr printenv nproc uptime free ps pgrep tty \
-    yes exit \
-    return break continue shift wait set umask ulimit";
-/// They read files, and no option makes them write or run anything.
+    readlink which type whereis whoami id groups uname date sleep seq expr printenv nproc uptime \
+    free ps pgrep tty yes exit return break continue shift wait set umask ulimit";
+/// Programs that read files, and have no option that makes them write or run anything.
 const READERS: &str = "cat tac head tail wc nl grep egrep fgrep zgrep zcat cut tr paste join \
- comm cmp diff \
-    column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum sha256sum \
-    sha512sum shasum \
-    cksum b2sum jq";
-/// They read, unless one of these options is given.
+    comm cmp diff column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum \
+    sha256sum sha512sum shasum cksum b2sum jq";
+/// Programs that only read, unless one of the options beside them is given.
 const CAUTIOUS_READERS: [(&str, &str); 6] = [
     ("rg", "--pre --hostname-bin"),
     ("fd", "-x -X --exec --exec-batch"),
@@ -28,12 +24,12 @@ const CAUTIOUS_READERS: [(&str, &str); 6] = [
     ("xmllint", "-o --output --shell"),
     ("yq", "-i --inplace -s --split-exp"),
 ];
-/// They run their arguments later, or on another terminal.
+/// Programs that run their arguments later, or on another terminal.
 const LAUNCHERS: &str =
     "tmux screen expect at batch watch ssh su osascript xterm parallel trap alias";
 
 impl Walker<'_> {
-    /// Follows one command, and gives its output where that is plain.
+    /// Records what one simple command does, and gives its output if that is known.
     pub fn run(&mut self, words: &[String]) -> Option<String> {
         let (program, arguments) = words.split_first()?;
         let (folder, name) = program.rsplit_once('/').unwrap_or(("/bin", program));
@@ -151,6 +147,7 @@ impl Walker<'_> {
         true
     }
 
+    /// Changes the working folder, as `cd` does.
     pub fn enter(&mut self, word: &str) {
         let folder = self.locate(word).map(|folder| crate::path::resolve(&folder, true));
         self.found.folders.extend(folder.clone());
@@ -189,7 +186,7 @@ impl Walker<'_> {
         Some(path)
     }
 
-    /// A utility that writes only where an option or its second operand says.
+    /// Records a write to each file that one of these options names, as in `sort -o FILE`.
     pub fn output_option(&mut self, arguments: &Arguments, options: &str) {
         for target in arguments.values(options).filter(|target| *target != "-") {
             self.write(target, Effect::Edit);

@@ -3,7 +3,7 @@
 use super::{Effect, arguments::Arguments, patch, walk::Walker};
 
 impl Walker<'_> {
-    /// Returns whether all that `name` writes could be told.
+    /// Records the writes of a script utility. Returns whether those are all that it can write.
     pub fn script_utility(&mut self, name: &str, words: &[String]) -> bool {
         match name {
             "sed" | "gsed" => self.sed(words),
@@ -153,7 +153,7 @@ fn sed_outputs(script: &str) -> Option<Vec<String>> {
 /// The literal names that `print` is redirected to.
 fn awk_outputs(program: &str) -> Vec<String> {
     let (mut outputs, mut is_printing, mut depth) = (Vec::new(), false, 0);
-    // Splitting at quotes leaves code and strings in turn.
+    // After a split at quotes, the even parts are code and the odd parts are string literals.
     let parts: Vec<_> = program.split('"').collect();
     for (n, code) in parts.iter().enumerate().step_by(2).filter(|_| !program.contains("\\\"")) {
         for (at, c) in code.char_indices() {

@@ -18,10 +18,10 @@ use crate::{Class, classify, path};
 
 /// Loops multiply work; past this many commands the rest is opaque.
 const MOST_COMMANDS: usize = 20_000;
-/// Where `mktemp` is taken to put its files.
+/// A made-up folder that stands for wherever `mktemp` puts its files.
 pub(super) const SCRATCH: &str = "/dev/scratch";
 
-/// What a subshell copies and then discards.
+/// The shell's state that a subshell copies, and whose changes end with the subshell.
 #[derive(Clone, Default)]
 pub(super) struct Scope {
     pub cwd: Option<PathBuf>,
@@ -73,7 +73,7 @@ pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimi
     walker.over_limit.map_or(Ok(walker.found), Err)
 }
 
-/// The deepest run of openers without their closers.
+/// The greatest depth of nesting, given +1 for each opening bracket and -1 for each closing one.
 pub(super) fn deepest(steps: impl Iterator<Item = isize>) -> usize {
     let depths = steps.scan(0usize, |depth, step| {
         *depth = depth.saturating_add_signed(step);
@@ -90,7 +90,8 @@ fn substitution_depth(source: &str) -> usize {
     }))
 }
 
-/// The parser takes `( (` for the `((` of arithmetic, which would hide the commands inside.
+/// Puts a newline between the brackets of `( (`. The parser would take them for the `((` of
+/// arithmetic, which would hide the commands inside.
 fn with_subshells_apart(tokens: Vec<Token>) -> Vec<Token> {
     let mut apart: Vec<Token> = Vec::with_capacity(tokens.len());
     for token in tokens {
@@ -108,19 +109,20 @@ fn with_subshells_apart(tokens: Vec<Token>) -> Vec<Token> {
 }
 
 impl Walker<'_> {
-    /// For a word too deep to parse: it is opaque up to the limit, and refused past it.
+    /// Refuses the command if this word, which was too deep to parse, is also past the nesting
+    /// limit.
     pub fn note_depth(&mut self, word: &str) {
         if substitution_depth(word) > DEEPEST_NESTING {
             self.over_limit = Some(OverLimit::Nesting);
         }
     }
 
-    /// Walks shell source, and gives its output where that is plain.
+    /// Walks shell source, and gives its output if that is known.
     pub fn script(&mut self, source: &str) -> Option<String> {
         if !is_known(source) {
             self.found.opaque = true;
         }
-        // Here-documents hold data, which may be unbalanced, so the raw text gets more room.
+        // The limit is looser for raw text, because a here-document may hold unbalanced brackets.
         if substitution_depth(source) > 8 * DEEPEST_NESTING {
             self.over_limit = Some(OverLimit::Nesting);
             return None;
@@ -155,6 +157,7 @@ impl Walker<'_> {
         })
     }
 
+    /// Walks one level deeper, unless that would pass the nesting limit.
     pub fn nested(&mut self, walk: impl FnOnce(&mut Self) -> Option<String>) -> Option<String> {
         if self.depth > DEEPEST_NESTING || self.over_limit.is_some() {
             self.over_limit = Some(OverLimit::Nesting);
@@ -166,6 +169,7 @@ impl Walker<'_> {
         output
     }
 
+    /// Walks code whose changes to the folder and the variables are discarded afterwards.
     pub fn subshell(&mut self, walk: impl FnOnce(&mut Self) -> Option<String>) -> Option<String> {
         let saved = self.scope.clone();
         let output = walk(self);
@@ -183,7 +187,9 @@ impl Walker<'_> {
         self.scope.variables.retain(|name, value| before.variables.get(name) == Some(value));
     }
 
-    /// Code that a file test rules out is only compared afterwards: `[ -f a ] || touch a`.
+    /// Walks a conditional branch. If a file test rules the branch out, as in `[ -f a ] || touch a`
+    /// where `a` exists, its writes are dropped and the command becomes opaque: it may run, and the
+    /// work tree is compared afterwards.
     fn branch(&mut self, is_ruled_out: bool, walk: impl FnOnce(&mut Self) -> Option<String>) {
         let writes = is_ruled_out.then(|| self.found.writes.clone());
         self.maybe(walk);
@@ -240,7 +246,7 @@ impl Walker<'_> {
             }
             ast::Command::Function(function) => {
                 self.functions.insert(function.fname.to_string(), function.body.0.clone());
-                // It may take a reader's name, and its arguments are not known here.
+                // A function may shadow a known reader, and its arguments are not known here.
                 self.found.opaque = true;
                 self.subshell(|walker| {
                     walker.scope = Scope::default();
@@ -339,7 +345,7 @@ impl Walker<'_> {
             }
         }
         self.stdin = stdin;
-        // Taking it out for the call keeps a function that calls itself from looping.
+        // The function is removed during its call, so that a recursive one cannot loop here.
         if let Some((name, body)) = words.first().and_then(|name| self.functions.remove_entry(name))
         {
             self.subshell(|walker| {
@@ -359,7 +365,7 @@ impl Walker<'_> {
         self.scope.variables.insert(name.to_owned(), value);
     }
 
-    /// Some variables make a reader run other code.
+    /// Makes the command opaque if setting this variable can make a reader run other code.
     pub fn note_variable(&mut self, name: &str) {
         let starts = ["LD_", "DYLD_", "GIT_", "BASH", "RIPGREP_", "LESS", "TAR_", "AWK", "XDG_"];
         self.found.opaque |= !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -373,7 +379,7 @@ impl Walker<'_> {
         }
     }
 
-    /// Returns whether it may divert the output.
+    /// Records what a redirection reads or writes. Returns whether it may divert the output.
     fn redirect(&mut self, redirect: &IoRedirect, stdin: &mut Option<String>) -> bool {
         let (word, is_input) = match redirect {
             IoRedirect::HereDocument(_, document) => {
@@ -439,6 +445,7 @@ impl Walker<'_> {
         std::fs::read_to_string(path).ok()
     }
 
+    /// Records whether a word names the secret folder, its parent, or a file in it.
     pub fn note_read(&mut self, word: &str) {
         let Some(secret) = self.shell.secret else { return };
         let named =
@@ -472,7 +479,8 @@ impl Walker<'_> {
         }
     }
 
-    /// For text that is run in a way that is not followed, such as by `tmux`.
+    /// Searches raw text for `phaselock` commands. This is for code that cannot be walked, such as
+    /// the arguments of `tmux`.
     pub fn find_phaselock(&mut self, text: &str) {
         let words = text
             .split(|c: char| !c.is_alphanumeric() && c != '-' && c != '.')

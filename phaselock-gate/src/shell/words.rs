@@ -10,7 +10,7 @@ use brush_parser::word::{
 use super::{DEEPEST_NESTING, UNKNOWN, is_known, walk::Walker};
 
 const MOST_FIELDS: usize = 5000;
-/// A variable that doubles itself must not fill the memory.
+/// The longest value that is tracked, so that a variable that doubles itself cannot fill memory.
 const LONGEST_VALUE: usize = 1 << 16;
 
 /// One argument, and the same with its quoted characters escaped for globbing.
@@ -59,12 +59,12 @@ impl Walker<'_> {
             .collect()
     }
 
-    /// A word that is neither split nor globbed, as in an assignment.
+    /// Expands a word without splitting or globbing it, as in an assignment.
     pub fn expand_whole(&mut self, word: &str) -> String {
         self.fields(word, true, false).swap_remove(0).text
     }
 
-    /// Text in which quotes are plain, as in a here-document.
+    /// Expands text in which quotes are ordinary characters, as in a here-document.
     pub fn expand_text(&mut self, text: &str) -> String {
         if text.contains(['$', '`']) {
             self.fields(text, true, true).swap_remove(0).text
@@ -159,7 +159,8 @@ impl Walker<'_> {
                     })
                 }
                 WordPiece::ParameterExpansion(_) | WordPiece::ArithmeticExpression(_) => {
-                    // A default value or a sum can hold a command, and `@P` runs a variable's text.
+                    // A default value or arithmetic can hold a command, and `@P` runs a variable's
+                    // text.
                     let inner = word.get(piece.start_index + 1..piece.end_index).unwrap_or("$(");
                     self.found.opaque |= inner.contains("$(")
                         || inner.contains(['`', '@']) && !among_plain_lists(inner);
@@ -237,7 +238,7 @@ fn is_single_quoted(word: &str) -> bool {
         .is_some_and(|inner| !inner.contains('\''))
 }
 
-/// `$@` and `${list[@]}` only expand.
+/// Whether an expansion with `@` is just a list, such as `$@` or `${list[@]}`, and runs nothing.
 fn among_plain_lists(inner: &str) -> bool {
     !inner.contains('`') && (inner == "@" || inner == "{@}" || inner.ends_with("[@]}"))
 }

@@ -2,7 +2,8 @@
 
 use super::{Effect, UNKNOWN, among, arguments::Arguments, walk::Walker};
 
-/// Each with its options that take a value, and how many operands precede the command.
+/// Wrappers that just run a command. Each row holds the name, the options that take a value, and
+/// how many operands precede the command.
 const PLAIN: [(&str, &str, usize); 13] = [
     ("builtin", "", 0),
     ("busybox", "", 0),
@@ -20,7 +21,8 @@ const PLAIN: [(&str, &str, usize); 13] = [
 ];
 
 impl Walker<'_> {
-    /// Returns whether `name` is a wrapper whose work could be followed.
+    /// Records what a wrapper's inner command does. Returns whether `name` is a wrapper whose work
+    /// could be followed.
     pub fn wrapper(&mut self, name: &str, words: &[String]) -> bool {
         match name {
             "command" if Arguments::leading(words, "").has("-v -V") => {}
