@@ -21,6 +21,7 @@ pub struct Config {
     pub tiers: BTreeMap<Tier, Vec<Pattern>>,
     pub rules: RuleSettings,
     pub journal: JournalSettings,
+    pub snapshots: SnapshotSettings,
     pub linters: BTreeMap<String, phaselock_lint::Settings>,
 }
 
@@ -59,6 +60,19 @@ impl Default for RuleSettings {
 #[serde(default, deny_unknown_fields)]
 pub struct JournalSettings {
     pub prompts: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SnapshotSettings {
+    /// The most that the saved copies of uncommitted files may take together, in MiB.
+    pub max_size: u64,
+}
+
+impl Default for SnapshotSettings {
+    fn default() -> Self {
+        Self { max_size: 1024 }
+    }
 }
 
 impl Config {

@@ -17,7 +17,10 @@ use crate::{
     error::{Error, Result, invalid, refuse},
     hook,
     host::{Host, Reply},
-    ledger::hold::{self, Restored},
+    ledger::{
+        restore::{self, Restored},
+        strays,
+    },
     lint::{self, report::Report},
     plan::{
         drafts::{self, PlanCheck},
@@ -162,7 +165,7 @@ impl Engine {
 
     /// Checks the work tree, or the commit or tree `head`, against the signers that `base` allows.
     pub fn verify(&self, base: &str, head: Option<&str>) -> Result<Verification> {
-        Ok(verify::verify(&self.project()?, base, head)?.0)
+        verify::verify(&self.project()?, base, head)
     }
 
     /// The files that changed without approval.
@@ -170,10 +173,11 @@ impl Engine {
         Ok(access::current(&self.any_project()?)?.facts.held_files)
     }
 
-    /// Brings held files back to how they were just before the command, and keeps what that
-    /// replaces. Without a person at a terminal, only files that the command named.
+    /// Brings stray changes back to how they were just before the command, and keeps what that
+    /// replaces. Without a person at a terminal, only a new file or one that the command named, and
+    /// only if it has not changed since.
     pub fn restore(&self, paths: &[PathBuf]) -> Result<Restored> {
-        hold::restore(&self.any_project()?, &self.absolute(paths))
+        restore::restore(&self.any_project()?, &self.absolute(paths))
     }
 }
 
@@ -210,9 +214,9 @@ impl Engine {
         approve::reject(&self.project()?, reason)
     }
 
-    /// Keeps held changes. They join the review of the current slice, if there is one.
+    /// Keeps held and unknown changes. They join the review of the current slice, if there is one.
     pub fn accept(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
-        hold::accept(&self.any_project()?, &self.absolute(paths))
+        strays::accept(&self.any_project()?, &self.absolute(paths))
     }
 
     /// Opens globs without a plan, and gives the time at which that ends. The globs start at the

@@ -43,7 +43,7 @@ pub use engine::Engine;
 pub use error::Error;
 pub use hook::LARGEST_PAYLOAD;
 pub use host::{Host, Reply};
-pub use ledger::hold::Restored;
+pub use ledger::restore::Restored;
 pub use lint::report::Report;
 pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;

@@ -6,6 +6,8 @@ use serde::Serialize;
 use crate::{
     access::{self, Access},
     error::Result,
+    layout::STATE,
+    ledger::unreviewed::{self, Ledger},
     plan::progress::SliceStatus,
     project::Project,
     review::handoff,
@@ -34,6 +36,15 @@ pub struct Status {
     pub next: String,
     /// Files that changed without approval.
     pub hold: Vec<String>,
+    /// Files that changed outside the plan and may be anyone's. The agent may not commit them.
+    pub unknown: Vec<String>,
+    /// How many files differ from the base in a way that no signed review covers. None if git
+    /// could not tell; a warning then says why.
+    pub unreviewed: Option<usize>,
+    /// Those files.
+    pub unreviewed_files: Vec<String>,
+    /// The revision that they are counted from, if there is a commit.
+    pub base: Option<String>,
     /// Globs that a person has opened without a plan.
     pub grants: Vec<String>,
     /// When a pause ends, in RFC 3339.
@@ -71,7 +82,7 @@ fn next_step(access: &Access) -> (&'static str, &'static str, String) {
     };
     match &access.state.decisions.hold {
         hold if hold.is_empty() => (state, actor, next),
-        hold if hold.values().all(|held| held.is_agents) => {
+        hold if hold.values().all(|held| held.agent_may_restore) => {
             (state, "agent", "undo the held changes with `phaselock restore`".into())
         }
         _ => (
@@ -147,6 +158,15 @@ pub fn report(project: &Project) -> Result<Status> {
         propose::first_waiting(project)
             .map(|(file, _)| format!("a proposed rule waits for `phaselock approve`: {file}")),
     );
+    warnings.extend(decisions.notices.iter().cloned());
+    warnings.extend(state.has_lost_records.then(|| format!(
+  "{STATE} was removed or damaged, or is another user's, so what it held is unknown and the \
+   agent may commit only what is reviewed. Check the work tree, then run `phaselock accept`")));
+    let ledger = unreviewed::of_work_tree(project, state)
+        .map_err(|error| warnings.push(format!("what is unreviewed cannot be told: {error}")))
+        .ok();
+    let unreviewed_files: Vec<_> =
+        ledger.iter().flat_map(Ledger::unreviewed).map(|file| file.path.clone()).collect();
     warnings.extend(hook_checks::warnings(project));
     warnings.extend(book::problems(project).iter().take(10).map(ToString::to_string));
     let (name, actor, next) = next_step(&access);
@@ -163,6 +183,10 @@ pub fn report(project: &Project) -> Result<Status> {
         actor,
         next,
         hold: facts.held_files.clone(),
+        unknown: decisions.unknown.keys().cloned().collect(),
+        unreviewed: ledger.as_ref().map(|_| unreviewed_files.len()),
+        unreviewed_files,
+        base: ledger.and_then(|ledger| ledger.base.tip.map(|_| ledger.base.name)),
         grants: writable.granted.iter().map(ToString::to_string).collect(),
         paused_until: (decisions.paused_until > now()).then(|| timestamp(decisions.paused_until)),
         waivers: decisions.waivers.clone(),

@@ -45,6 +45,10 @@ pub struct Statement {
     pub digest: String,
     /// The time of the approval, in RFC 3339.
     pub time: String,
+    /// For a plan, the commit that its work starts from. For a review of all changes since some
+    /// base, that base.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
     /// For a review, the change to each file.
     pub changes: Vec<SignedChange>,
 }
@@ -68,7 +72,16 @@ impl Statement {
     pub fn new(project: &str, plan: &str, gate: &str, digest: &str, time: &str) -> Self {
         let [project, plan, gate, digest, time] =
             [project, plan, gate, digest, time].map(str::to_owned);
-        Self { version: VERSION, project, plan, gate, digest, time, changes: Vec::new() }
+        Self {
+            version: VERSION,
+            project,
+            plan,
+            gate,
+            digest,
+            time,
+            commit: None,
+            changes: Vec::new(),
+        }
     }
 
     /// The text to sign. A gate file is this text followed by the armoured signature.

@@ -38,7 +38,12 @@ pub const HOOK_SETTINGS: [&str; 14] = [
 const HOOK_FOLDERS: [&str; 2] = [".github/hooks/", ".copilot/hooks/"];
 
 /// Globs of the names of secrets, and of the files that tell git what to leave out or convert.
-const SENSITIVE_NAMES: &str = ".env .env.* .env-* .env_* .envrc .gitignore .gitattributes";
+const SENSITIVE_NAMES: &str = ".env .env.* .env-* .env_* .envrc .gitignore .gitattributes \
+    .mcp.json";
+
+/// An `.env` file with one of these endings is a pattern for people to copy, and holds no secret.
+const EXAMPLE_ENDINGS: [&str; 6] =
+    [".example", ".sample", ".dist", ".template", ".tpl", "-example"];
 
 /// Globs of the names of common linters' settings, for a caller of [`classify`].
 const LINTER_SETTINGS: &str = "phpstan*.neon* .phpstan*.neon* phpstan-baseline* psalm.xml* \
@@ -68,9 +73,9 @@ pub fn classify_with<'a>(
     let has = |name| parts.contains(&name);
     let name = parts.last().copied().unwrap_or_default();
     let mut sensitive_names = SENSITIVE_NAMES.split(' ').chain(tool_settings);
-    if let [".phaselock", "plans" | "proposals", _] = parts[..]
-        && name.ends_with(".md")
-    {
+    let is_example =
+        name.starts_with(".env") && EXAMPLE_ENDINGS.iter().any(|end| name.ends_with(end));
+    if is_draft(path) {
         Class::Draft
     } else if has(".phaselock")
         || has(".git")
@@ -78,6 +83,7 @@ pub fn classify_with<'a>(
     {
         Class::Protected
     } else if sensitive_names.any(|glob| phaselock_glob::Dialect::PLAIN.matches(glob, name))
+        && !is_example
         && !has("vendor")
         && !has("node_modules")
         || ends_with(&parts, "app/etc/env.php")
@@ -88,6 +94,13 @@ pub fn classify_with<'a>(
     } else {
         Class::Ordinary
     }
+}
+
+/// Only the exact spelling counts: on most systems, any other is a different file.
+fn is_draft(path: &str) -> bool {
+    let folders = [".phaselock/plans/", ".phaselock/proposals/"];
+    let name = folders.into_iter().find_map(|folder| path.strip_prefix(folder));
+    name.is_some_and(|name| name.ends_with(".md") && !name.contains(['/', ':']))
 }
 
 fn is_or_lies_in(parts: &[&str], setting: &str) -> bool {

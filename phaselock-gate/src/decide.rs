@@ -46,6 +46,8 @@ pub struct Facts {
     pub hold: Hold,
     /// The files that started the hold.
     pub held_files: Vec<String>,
+    /// Changes that nobody has answered for, and that the command at hand would commit or push.
+    pub unanswered_files: Vec<String>,
     /// A person suspended the gate.
     pub paused: bool,
 }
@@ -172,6 +174,16 @@ pub fn decide(action: Action, facts: &Facts) -> Result<(), Denial> {
         (Action::Publish, _) if facts.hold > Hold::None => {
             Err(held("Committing, pushing or finishing a slice", facts))
         }
+        (Action::Publish, _) if !facts.unanswered_files.is_empty() => Err(Denial::new(
+            "stray-change",
+            format!(
+                "this would commit or push changes that no plan opened and nobody has answered \
+                 for: {}.",
+                list(&facts.unanswered_files)
+            ),
+            "stage and commit only your own files, by name; the person can `phaselock accept` or \
+             `restore` the rest.",
+        )),
         _ => Ok(()),
     }
 }
@@ -182,9 +194,11 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
     let opens = |cover| {
         cover >= if target.class == Class::Sensitive { Cover::Named } else { Cover::Wildcard }
     };
-    let by_shell = target.route != Route::Tool;
+
     let amend = "add it to the slice in the plan, then ask the person to approve the change.";
     match (target.class, &facts.phase) {
+        // A git that was killed leaves this lock behind, and nothing works until it is gone.
+        (Class::Protected, _) if target.route == Route::Removal && is_index_lock(path) => Ok(()),
         (Class::Protected, _) => {
             let next = "if it must change, ask the person to change it. Plans go in \
              .phaselock/plans/NAME.md.";
@@ -201,7 +215,7 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
                 "change the project's own code, or run that tool.",
             ),
         },
-        (Class::Ordinary, _) if target.ignored && by_shell => Ok(()),
+        (Class::Ordinary, _) if target.ignored => Ok(()),
         _ if facts.hold == Hold::Everything => Err(held(&format!("Writing {path}"), facts)),
         _ if target.conflicted || opens(target.grant) => Ok(()),
         (_, Phase::Locked) => deny(
@@ -242,6 +256,14 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
             None => Ok(()),
         },
     }
+}
+
+fn is_index_lock(path: &str) -> bool {
+    let parts: Vec<_> = path.split('/').collect();
+    matches!(
+        parts[..],
+        [.., ".git", "index.lock"] | [.., ".git", "worktrees" | "modules", _, "index.lock"]
+    )
 }
 
 fn broken(what: &str, fault: &str) -> Denial {

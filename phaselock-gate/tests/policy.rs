@@ -1,8 +1,8 @@
 //! Tables and seeded properties of the decisions beside `decide`.
 
 use phaselock_gate::{
-    Class, ConfigInGit, GitMove, Hold, classify_with, decide_git_move, reserved_command,
-    shell::Stash,
+    Class, ConfigInGit, Consequence, FoundChange, GitMove, Hold, classify, classify_with,
+    decide_git_move, judge_change, reserved_command, shell::Stash,
 };
 use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
 
@@ -66,6 +66,46 @@ fn a_callers_own_lists_decide_what_is_protected_and_sensitive() {
     assert_eq!(class(".env"), Class::Sensitive);
 }
 
+#[test]
+fn only_the_exact_path_of_a_plan_is_a_draft() {
+    assert_eq!(classify(".phaselock/plans/a.md"), Class::Draft);
+    for path in [".phaselock/plans/a.md:x.php", ".phaselock:x/plans/a.md", ".PHASELOCK/plans/a.md"]
+    {
+        assert_eq!(classify(path), Class::Protected, "{path}");
+    }
+}
+
+#[test]
+fn a_change_in_an_open_slice_follows_the_table_of_stray_changes() {
+    type Fact = fn(&mut FoundChange);
+    let table: [(Fact, Consequence); 12] = [
+        (|_| (), Consequence::Unknown),
+        (|change| change.was_writable = true, Consequence::Lint),
+        (|change| change.is_usual_output = true, Consequence::Join),
+        (|change| (change.is_accounted_for, change.is_named) = (true, true), Consequence::Nothing),
+        (|change| change.is_named = true, Consequence::Hold),
+        (|change| change.class = Class::Sensitive, Consequence::Hold),
+        (|change| change.class = Class::Protected, Consequence::Hold),
+        (|change| change.is_tracked_and_by_a_tool = true, Consequence::Hold),
+        (
+            |change| (change.is_slice_open, change.is_usual_output) = (false, true),
+            Consequence::Hold,
+        ),
+        (|change| change.earlier_calls_with_unknown = 1, Consequence::Unknown),
+        (|change| change.earlier_calls_with_unknown = 2, Consequence::Hold),
+        (
+            |change| (change.is_slice_open, change.is_loosely_timed) = (false, true),
+            Consequence::Unknown,
+        ),
+    ];
+    for (fact, expected) in table {
+        let mut change = FoundChange::new(Class::Ordinary);
+        change.is_slice_open = true;
+        fact(&mut change);
+        assert_eq!(judge_change(&change), expected, "{change:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(7),
@@ -99,6 +139,17 @@ proptest! {
         let is_denied = |stash| decide_git_move(&git_move(target, stash, config)).is_err();
         let denials = stashes.map(is_denied);
         prop_assert!(denials.is_sorted() && denials[3]);
+    }
+
+    #[test]
+    fn a_protected_file_that_nothing_accounts_for_is_always_held(
+        facts in any::<[bool; 4]>(),
+        calls in 0..5usize,
+    ) {
+        let mut change = FoundChange::new(Class::Protected);
+        [change.is_named, change.is_tracked_and_by_a_tool, change.is_slice_open, _] = facts;
+        (change.is_loosely_timed, change.earlier_calls_with_unknown) = (facts[3], calls);
+        prop_assert_eq!(judge_change(&change), Consequence::Hold);
     }
 
     #[test]

@@ -58,7 +58,8 @@ pub fn safe(text: &str) -> String {
             | '\u{3164}'
             | '\u{feff}'
             | '\u{ffa0}'
-            | '\u{e0000}'..='\u{e01ef}' => shown += &format!("<U+{:04X}>", u32::from(c)),
+            | '\u{e0000}'..='\u{e01ef}'
+            | '\u{10ff00}'.. => shown += &format!("<U+{:04X}>", u32::from(c)),
             _ => shown.push(c),
         }
     }

@@ -33,7 +33,8 @@ pub fn page(title: &str, body: &str) -> String {
 
 fn diff_table(file: &FileDiff, review: &Review) -> String {
     let (mut html, mut numbers) = (String::new(), [0u32; 2]);
-    for line in file.diff.lines() {
+    for (index, line) in file.diff.lines().enumerate() {
+        let mark = if file.earlier.binary_search(&index).is_ok() { "*" } else { "" };
         let (sign, code) = line.split_at_checked(1).unwrap_or_default();
         let (class, sides) = match sign {
             "+" => ("added", [false, true]),
@@ -52,7 +53,7 @@ fn diff_table(file: &FileDiff, review: &Review) -> String {
         let [old, new] =
             [0, 1].map(|side| if sides[side] { numbers[side].to_string() } else { String::new() });
         html += &format!(
-            "<tr class=\"{class}\"><td>{old}</td><td>{new}</td><td>{sign}</td>\
+            "<tr class=\"{class}\"><td>{old}</td><td>{new}</td><td>{sign}{mark}</td>\
              <td class=\"code\">{}</td></tr>\n",
             highlighted(&file.path, code)
         );
@@ -132,7 +133,8 @@ pub fn review_page(review: &Review) -> String {
         }
     }));
     html += "</div></section></div>\n";
-    for (n, file) in review.files.iter().enumerate() {
+    for (n, file) in review.files.iter().chain(&review.unknown).enumerate() {
+        html.extend((n == review.files.len()).then_some("<h2>Not part of this review</h2>"));
         html += &format!(
             "<section class=\"file\" id=\"file-{n}\"><h3>{} <small>{}</small></h3>{}</section>\n",
             escaped(&file.path),

@@ -25,6 +25,8 @@ pub fn status(status: &Status) -> String {
         }),
     );
     add("Hold", &status.hold.join(", "));
+    add("Unknown", &status.unknown.join(", "));
+    add("Changes", &unreviewed(status));
     add("Allowed", &status.grants.join(", "));
     add(
         "Paused",
@@ -56,6 +58,17 @@ pub fn status(status: &Status) -> String {
             .map(|warning| format!("\n{} {}", style("warning:").yellow(), safe(warning))),
     );
     text
+}
+
+fn unreviewed(status: &Status) -> String {
+    match (status.unreviewed, &status.base) {
+        (None, _) => String::new(),
+        (Some(count @ 1..), Some(base)) => format!(
+            "{} unreviewed since {base} (`phaselock approve --diff {base}` shows them)",
+            super::counted(count, "file")
+        ),
+        (Some(count), _) => format!("{} unreviewed", super::counted(count, "file")),
+    }
 }
 
 pub fn plan_check(check: &PlanCheck) -> String {

@@ -21,15 +21,20 @@ fn quoted(text: &str) -> String {
     })
 }
 
-fn diff(text: &str) -> String {
-    lines(safe(text).lines(), |line| {
+/// `earlier` are the lines that were there before the slice opened.
+fn diff(text: &str, earlier: &[usize]) -> String {
+    lines(safe(text).lines().enumerate(), |(number, line)| {
+        let is_earlier = earlier.binary_search(&number).is_ok();
         let line = match line.as_bytes().first() {
             Some(b'+') => style(line).green(),
             Some(b'-') => style(line).red(),
             Some(b'@') => style(line).cyan(),
             _ => style(line),
         };
-        line.to_string()
+        match earlier {
+            [] => line.to_string(),
+            _ => format!("{} {line}", style(if is_earlier { "*" } else { " " }).yellow()),
+        }
     })
 }
 
@@ -48,8 +53,13 @@ pub fn counts(file: &FileDiff) -> [usize; 2] {
 }
 
 pub fn remarks(file: &FileDiff) -> String {
-    let remarks =
-        [Some(file.change), (!file.planned).then_some("not in the plan"), file.note.as_deref()];
+    let earlier = (!file.earlier.is_empty()).then_some("lines marked * are from before this slice");
+    let remarks = [
+        Some(file.change),
+        (!file.planned).then_some("not in the plan"),
+        earlier,
+        file.note.as_deref(),
+    ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
@@ -91,6 +101,7 @@ pub fn verdicts(evidence: &Evidence) -> Vec<(bool, String)> {
             .iter()
             .map(|waiver| (false, format!("Waived {}: {}", waiver.id, waiver.reason))),
     );
+    verdicts.extend(evidence.notes.iter().map(|note| (false, note.clone())));
     verdicts.extend((!evidence.outside.is_empty()).then(|| {
         (
             false,
@@ -145,7 +156,14 @@ pub fn review(review: &Review) -> String {
     let mut text = style(one_line(&title)).bold().to_string();
     text.extend(is_slice.then(|| format!("\n{}", quoted(&review.intent))));
     for file in &review.files {
-        text += &(heading(&format!("{} ({})", file.path, remarks(file))) + &diff(&file.diff));
+        text += &(heading(&format!("{} ({})", file.path, remarks(file)))
+            + &diff(&file.diff, &file.earlier));
+    }
+    for file in &review.unknown {
+        let title = format!("Not part of this review, and perhaps your own: {}", file.path);
+        text +=
+            &(heading(&title) + file.note.as_deref().unwrap_or_default() + &diff(&file.diff, &[]));
+        text += "\n`phaselock accept FILE` keeps it, and `phaselock restore FILE` undoes it.";
     }
     text.extend(
         (review.slices.len() > 1).then(|| heading("Slices") + &graph(&review.slices, false)),
@@ -186,7 +204,7 @@ fn plan(plan: &PlanView) -> String {
     match &plan.changes {
         Some(changes) => format!(
             "{title} has changed since you approved it:\n{}{}{}",
-            diff(changes),
+            diff(changes, &[]),
             heading("Slices"),
             graph(&plan.slices, false)
         ),

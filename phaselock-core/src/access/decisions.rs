@@ -8,6 +8,7 @@ use crate::{
     project::Project,
     state::{Decisions, State, command::Undo, store},
     sys::files::{self, Writes},
+    tree::version::Version,
 };
 
 /// Makes a decision that opens something. If a command of the agent turns out to have been
@@ -19,10 +20,15 @@ pub fn grant<T>(
     store::update(project, |state| {
         person::presence(state).require_person()?;
         let (before, mut writes) = (state.decisions.clone(), Writes::new());
+        let has_lost_records = state.has_lost_records;
         let outcome = decide(state, &mut writes)?;
         for running in state.running.values_mut() {
             let undo = running.undo.get_or_insert_with(|| {
-                Box::new(Undo { decisions: before.clone(), files: BTreeMap::new() })
+                Box::new(Undo {
+                    decisions: before.clone(),
+                    has_lost_records,
+                    files: BTreeMap::new(),
+                })
             });
             for (path, _) in &writes {
                 undo.files
@@ -30,12 +36,15 @@ pub fn grant<T>(
                     .or_insert_with(|| files::read_source(&project.root.join(path)));
             }
         }
+        for (path, content) in &writes {
+            state.account_for(path, content.as_ref().map(Version::of).as_ref());
+        }
         files::apply(&project.root, writes)?;
         Ok(outcome)
     })
 }
 
-/// A decision that lies in files alone.
+/// Makes a decision that only writes files, and leaves the state as it is.
 pub fn grant_files(project: &Project, files: Writes) -> Result<()> {
     grant(project, |_, writes| {
         *writes = files;
@@ -50,13 +59,13 @@ pub fn restrict(
     close: impl Fn(&mut Decisions),
 ) -> Result<()> {
     store::update(project, |state| {
-        Some(person::presence(state))
-            .filter(|presence| *presence == Presence::Agent)
-            .map_or(Ok(()), Presence::require_person)?;
+        if person::presence(state) == Presence::Agent {
+            Presence::Agent.require_person()?;
+        }
         close(&mut state.decisions);
         let removals = || removed.iter().map(|path| (path.clone(), None));
         for running in state.running.values_mut() {
-            running.held.extend(removed.iter().map(|path| (path.clone(), None)));
+            running.accounted_for.extend(removed.iter().map(|path| (path.clone(), None)));
             if let Some(undo) = &mut running.undo {
                 close(&mut undo.decisions);
                 undo.files.extend(removals());

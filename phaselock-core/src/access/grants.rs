@@ -17,7 +17,7 @@ use crate::{
 
 const LONGEST_GRANT: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// Gives the time at which it ends.
+/// Records a grant or a pause through `open`, and gives the time at which it ends.
 fn open_for(
     project: &Project,
     length: Duration,
@@ -39,7 +39,7 @@ fn open_for(
     })
 }
 
-/// Opens globs, which start at the working folder, without a plan, and gives the time at which that ends.
+/// Opens globs that start at `folder` without a plan, and gives the time at which that ends.
 pub fn allow(
     project: &Project,
     folder: &Path,

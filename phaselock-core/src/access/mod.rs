@@ -25,11 +25,33 @@ pub struct Access {
     pub lapse: Option<String>,
 }
 
+/// What the agent may do now. Nothing is written.
 pub fn current(project: &Project) -> Result<Access> {
     let mut state = store::current(project)?;
+    drop_settled(project, &mut state.decisions);
+    Ok(of_state(project, state))
+}
+
+/// As [`current`], for a hook, which also stores what has changed by itself.
+pub fn refreshed(project: &Project) -> Result<Access> {
+    let mut state = store::refresh(project)?;
     if drop_settled(project, &mut state.decisions) {
         store::update(project, |state| Ok(drop_settled(project, &mut state.decisions)))?;
     }
+    Ok(of_state(project, state))
+}
+
+pub fn of_state(project: &Project, state: State) -> Access {
+    let (facts, writable, lapse) = derive(project, &state);
+    Access { state, facts, writable, lapse }
+}
+
+/// What the state lets the agent write at this moment.
+pub fn writable_now(project: &Project, state: &State) -> Writable {
+    derive(project, state).1
+}
+
+fn derive(project: &Project, state: &State) -> (Facts, Writable, Option<String>) {
     let lapse = state
         .active()
         .filter(|_| project.fault.is_none())
@@ -59,7 +81,7 @@ pub fn current(project: &Project) -> Result<Access> {
         facts.held_files.iter().map(|path| is_protected(path)),
         decisions.hold_is_repeated,
     );
-    Ok(Access { state, facts, writable, lapse })
+    (facts, writable, lapse)
 }
 
 /// Tells locked from waiting, which takes a look at the newest plans.
@@ -72,12 +94,16 @@ pub fn notice_waiting_plan(project: &Project, access: &mut Access, most: usize) 
     }
 }
 
-/// Releases held files that are back as they were, and says whether there were any.
+/// Forgets stray changes whose files are back as they were, and says whether there were any.
 pub fn drop_settled(project: &Project, decisions: &mut Decisions) -> bool {
-    let count = decisions.hold.len();
-    decisions.hold.retain(|path, held| !version::matches(project, path, held.before.as_ref()));
+    let mut has_dropped = false;
+    for strays in [&mut decisions.hold, &mut decisions.unknown, &mut decisions.discarded] {
+        let count = strays.len();
+        strays.retain(|path, stray| !version::matches(project, path, stray.before.as_ref()));
+        has_dropped |= strays.len() < count;
+    }
     decisions.hold_is_repeated &= !decisions.hold.is_empty();
-    decisions.hold.len() < count
+    has_dropped
 }
 
 /// Names a plan that would wait if it passed its check; the state is then locked.

@@ -11,15 +11,15 @@ use super::{
     shell,
 };
 use crate::{
-    access::{self, Access},
+    access::Access,
     error::Result,
     host::{Edit, LONGEST_CONTEXT, Tool, Verdict},
     layout::PLANS,
-    ledger::{commands, strays::Aftermath},
+    ledger::{commands, comparison::Aftermath},
     lint,
     plan::{drafts, template},
     project::{Project, classes::classify, discovery},
-    state::store,
+    state::{command::Occasion, store},
     text::{clip, slashed},
 };
 
@@ -49,6 +49,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
             for root in command
                 .places
                 .iter()
+                .chain(&command.nearby)
                 .filter_map(|place| discovery::root_of(hook.environment, place))
             {
                 let project = discovery::load(hook.environment, root);
@@ -83,7 +84,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     let room = LONGEST_CONTEXT / by_root.len().max(1);
     for (root, aftermath) in by_root {
         let project = discovery::load(hook.environment, &root);
-        let access = access::current(&project)?;
+        let access = call::access(hook, &project, Occasion::NextCall)?;
         let news = news_of(&project, &access, aftermath);
         texts.extend(context::tell(hook, &project, access, news, room)?);
     }

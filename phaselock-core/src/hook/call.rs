@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use phaselock_gate::path::{portable, resolve};
 
 use crate::{
+    access::{self, Access},
+    error::Result,
     host::{Event, Protocol},
     layout::home::Home,
+    ledger::commands,
     project::{Project, discovery, environment::Environment},
+    state::command::Occasion,
     text::short_digest,
 };
 
@@ -92,4 +96,13 @@ pub fn key(hook: &Hook, content: &str) -> String {
         hook.event.conversation,
         hook.event.call.as_deref().unwrap_or(content)
     ))
+}
+
+/// What the agent may do, once any comparison that is overdue on this occasion has been made up.
+pub fn access(hook: &Hook, project: &Project, occasion: Occasion) -> Result<Access> {
+    let access = access::refreshed(project)?;
+    match commands::catch_up(project, &access.state, occasion, &hook.event.conversation)? {
+        true => access::current(project),
+        false => Ok(access),
+    }
 }

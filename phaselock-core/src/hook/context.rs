@@ -13,11 +13,10 @@ use crate::{
     access::{self, Access, person},
     error::Result,
     host::{LONGEST_CONTEXT, Moment, Start, Verdict},
-    ledger::commands,
     lint::report::Report,
     project::Project,
     rules::{index, languages, prompts},
-    state::State,
+    state::{State, command::Occasion, store},
     status,
     sys::files,
     text::{clip, json, short_digest},
@@ -56,12 +55,15 @@ pub fn findings_json(findings: &[Finding], room: usize) -> String {
 
 /// A start, a compaction or a prompt.
 pub fn converse(hook: &Hook, project: &Project) -> Result<Verdict> {
-    let access = access::current(project)?;
+    let is_prompt = hook.event.moment == Moment::Prompt;
+    let access = call::access(
+        hook,
+        project,
+        if is_prompt { Occasion::TurnEnded } else { Occasion::NextCall },
+    )?;
     if hook.event.moment == Moment::Start {
         languages::refresh(project);
         person::notice_host(project, &access.state)?;
-    } else if hook.event.moment == Moment::Prompt {
-        commands::forget(project, &access.state, &hook.event.conversation)?;
     }
     Ok(tell(hook, project, access, News::default(), LONGEST_CONTEXT)?
         .map_or(Verdict::None, Verdict::Context))
@@ -83,13 +85,17 @@ pub fn overdue_news(hook: &Hook, project: &Project, state: &State) -> Option<Str
     news.ok().map(|news| news.trim().to_owned()).filter(|news| !news.is_empty())
 }
 
+/// The message for this event, in at most `room` bytes; none if there is nothing new to say.
 pub fn tell(
     hook: &Hook,
     project: &Project,
     mut access: Access,
-    news: News,
+    mut news: News,
     room: usize,
 ) -> Result<Option<String>> {
+    if !access.state.untold.is_empty() && hook.event.moment != Moment::Compaction {
+        news.notes.extend(store::update(project, |state| Ok(std::mem::take(&mut state.untold)))?);
+    }
     let Hook { event, .. } = hook;
     session::update(project, &event.conversation, |session| {
         let is_told =
@@ -153,7 +159,8 @@ pub fn tell(
     })
 }
 
-/// Also starts a fresh context, where the event is the first sign of one.
+/// Whether a hook that is registered twice has just reported this same event. If the event shows
+/// that the context was wiped, this also forgets what the conversation was told.
 fn is_second_firing(hook: &Hook, project: &Project, session: &mut Session, news: &News) -> bool {
     let event = hook.event;
     let is_wiped = event.moment == Moment::Compaction

@@ -3,13 +3,14 @@
 use std::{
     collections::{BTreeSet, VecDeque},
     io::{Read, Seek, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::{Error, Result},
+    layout::LOCAL,
     project::Project,
     state::State,
     sys::{clock::now, files},
@@ -103,4 +104,9 @@ pub fn has_undelivered(project: &Project, conversation: &str) -> bool {
     let text = files::read_source(&session_file(project, conversation));
     let session = text.and_then(|text| serde_json::from_str::<Session>(&text).ok());
     session.is_some_and(|session| !session.undelivered.is_empty())
+}
+
+/// Whether the conversation has had anything to do with the project at `root`.
+pub fn has_visited(root: &Path, conversation: &str) -> bool {
+    root.join(LOCAL).join("sessions").join(short_digest(conversation)).exists()
 }

@@ -11,15 +11,22 @@ use phaselock_gate::{
 
 use super::{
     call::{self, Hook},
-    git_guard,
+    git_guard, session,
     writes::{self, Guarded, Passage},
 };
 use crate::{
     access::person,
     host::Tool,
     layout::CONFIG,
-    ledger::commands,
+    ledger::{
+        commands::{self, Starting},
+        publishing,
+    },
     project::{classes::is_protected, discovery},
+    state::{
+        command::{Kind, Occasion},
+        journal,
+    },
     sys::git::Git,
     text::slashed,
 };
@@ -30,6 +37,8 @@ pub struct ParsedCommand<'a> {
     writes: Vec<(PathBuf, Route)>,
     /// Each may lie in a project that the command can change.
     pub places: Vec<PathBuf>,
+    /// The roots of projects below its folder that it does not point at. They are only compared.
+    pub nearby: Vec<PathBuf>,
 }
 
 pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, OverLimit> {
@@ -52,9 +61,13 @@ pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, Over
             for write in &analysis.writes {
                 match write.effect {
                     Effect::Edit => writes.push((write.path.clone(), Route::Shell)),
-                    // Its files are listed too, so the folder counts only for what it is or holds.
+                    // The folder's files are listed too, so it counts only if it is or holds
+                    // something protected.
                     Effect::RemoveFolder => writes
                         .extend(protected_in(hook, &write.path).map(|path| (path, Route::Removal))),
+                    // Removing what is not there changes nothing.
+                    _ if write.path.symlink_metadata().is_err()
+                        && !is_guards_own(hook, &write.path) => {}
                     _ => writes.push((write.path.clone(), Route::Removal)),
                 }
             }
@@ -69,16 +82,11 @@ pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, Over
         _ => "",
     };
     places.extend(call::folders(hook).chain(analysis.folders.iter().cloned()));
+    let mut nearby = Vec::new();
     if !analysis.only_reads() {
-        // A script reaches the projects below its folder: all, from the top of a monorepo.
-        if Git::at(&hook.cwd).top().is_some() {
-            let is_at_top = discovery::root_of(hook.environment, &hook.cwd).is_none();
-            let is_reached = |root: &PathBuf| {
-                root.strip_prefix(&hook.cwd)
-                    .is_ok_and(|below| is_at_top || text.contains(&slashed(below)))
-            };
-            places.extend(hook.home().projects().filter(|root| is_reached(root) && root.exists()));
-        }
+        let (pointed_at, others) = projects_below(hook, text);
+        places.extend(pointed_at);
+        nearby.extend(others.into_iter().filter(|_| analysis.opaque));
         // A script may be pointed at another work tree.
         let words = text.split(|c: char| c.is_whitespace() || "'\"=(),;".contains(c));
         places.extend(
@@ -90,9 +98,38 @@ pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, Over
         places.extend(writes.iter().map(|(path, _)| path.clone()));
     }
     places.dedup();
-    Ok(ParsedCommand { text, analysis, writes, places })
+    Ok(ParsedCommand { text, analysis, writes, places, nearby })
 }
 
+/// The guarded projects below the working folder that a script could reach: first those that the
+/// command points at, then others that are worth a comparison.
+fn projects_below(hook: &Hook, text: &str) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    // From a home folder with dozens of projects, comparing all would slow every command.
+    const MOST_NEARBY: usize = 8;
+    let is_in_a_project = discovery::root_of(hook.environment, &hook.cwd).is_some();
+    let is_top_of_a_monorepo = !is_in_a_project && Git::at(&hook.cwd).top().is_some();
+    let is_below =
+        |root: &PathBuf| root.starts_with(&hook.cwd) && *root != hook.cwd && root.exists();
+    let is_pointed_at = |root: &PathBuf| {
+        is_top_of_a_monorepo
+            || root.strip_prefix(&hook.cwd).is_ok_and(|below| text.contains(&slashed(below)))
+    };
+    let (pointed_at, mut others): (Vec<_>, Vec<_>) =
+        hook.home().projects().filter(is_below).partition(is_pointed_at);
+    let are_few = others.len() <= MOST_NEARBY;
+    others.retain(|root| {
+        !is_in_a_project && (are_few || session::has_visited(root, &hook.event.conversation))
+    });
+    (pointed_at, others)
+}
+
+/// Whether the file is protected, in a project or outside one.
+fn is_guards_own(hook: &Hook, file: &Path) -> bool {
+    let root = discovery::root_of(hook.environment, file);
+    root.is_none_or(|root| file.strip_prefix(root).is_ok_and(|path| is_protected(&slashed(path))))
+}
+
+/// Something protected that removing this folder would take with it.
 fn protected_in(hook: &Hook, folder: &Path) -> Option<PathBuf> {
     let own = discovery::root_of(hook.environment, folder)
         .filter(|root| folder.strip_prefix(root).is_ok_and(|path| is_protected(&slashed(path))));
@@ -105,7 +142,7 @@ fn protected_in(hook: &Hook, folder: &Path) -> Option<PathBuf> {
 }
 
 pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
-    let ParsedCommand { text, analysis, writes, places } = match parse(hook) {
+    let ParsedCommand { text, analysis, writes, places, nearby } = match parse(hook) {
         Ok(command) => command,
         Err(_) if call::home_project(hook).is_none() => return Ok(()),
         Err(limit) => {
@@ -121,7 +158,12 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
     }
     let owners = writes::judge(hook, &writes, guarded)?;
     places.iter().try_for_each(|place| guarded.at(hook, place).map(drop))?;
-    for (project, access) in &guarded.0 {
+    for (project, access) in &mut guarded.0 {
+        if analysis.publishes {
+            *access = call::access(hook, project, Occasion::Publishing)?;
+            access.facts.unanswered_files =
+                publishing::unanswered(project, &access.state, &analysis)?;
+        }
         let actions = analysis
             .phaselock
             .iter()
@@ -135,16 +177,30 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
             git_guard::check(project, &analysis)?;
         }
     }
+    let is_shell = matches!(hook.event.tool, Tool::Shell { .. });
+    let mut command = Starting {
+        call: &call::key(hook, text),
+        conversation: &hook.event.conversation,
+        kind: if is_shell { Kind::Shell } else { Kind::Tool },
+        text,
+        analysis: &analysis,
+        folder: &places[0],
+    };
     for (project, access) in &guarded.0 {
         person::notice_host(project, &access.state)?;
-        commands::begin(
-            project,
-            access,
-            &call::key(hook, text),
-            &hook.event.conversation,
-            text,
-            &analysis,
-        )?;
+        commands::begin(project, &access.writable, &command)?;
+    }
+    command.kind = Kind::Nearby;
+    for root in
+        nearby.iter().filter(|root| guarded.0.iter().all(|(project, _)| project.root != **root))
+    {
+        let project = discovery::load(hook.environment, root);
+        // A fault in a project that the command does not point at must not stop the command.
+        let begun = call::access(hook, &project, Occasion::NextCall)
+            .and_then(|access| commands::begin(&project, &access.writable, &command));
+        if let Err(error) = begun {
+            journal::log(&project, "unwatched", &error.to_string());
+        }
     }
     writes::log_passed(hook, &writes, &owners, guarded);
     Ok(())

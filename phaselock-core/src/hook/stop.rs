@@ -3,15 +3,17 @@
 use phaselock_gate::Phase;
 use phaselock_lint::Stage;
 
-use super::{call::Hook, context, session};
+use super::{
+    call::{self, Hook},
+    context, session,
+};
 use crate::{
-    access,
     error::Result,
     host::{LONGEST_CONTEXT, Moment, Verdict},
-    ledger::{commands, work},
+    ledger::work,
     lint,
     project::Project,
-    state::journal,
+    state::{command::Occasion, journal},
     text::{json, short_digest},
 };
 
@@ -19,8 +21,8 @@ use crate::{
 const MOST_BLOCKS: usize = 5;
 
 pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
-    let (access, conversation) = (access::current(project)?, &hook.event.conversation);
-    commands::forget(project, &access.state, conversation)?;
+    let conversation = &hook.event.conversation;
+    let access = call::access(hook, project, Occasion::TurnEnded)?;
     let may_block = hook.event.moment == Moment::Stop
         && matches!(access.facts.phase, Phase::Open(_))
         && access.facts.held_files.is_empty()
@@ -29,7 +31,7 @@ pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
         return Ok(Verdict::None);
     };
     let paths: Vec<_> =
-        work::so_far(project, active)?.0.into_iter().map(|change| change.path).collect();
+        work::since_opened(project, active)?.own.into_iter().map(|change| change.path).collect();
     let errors: Vec<_> = lint::new_in_work(project, &access.state, &paths, Stage::Write)?
         .errors()
         .cloned()
@@ -39,7 +41,7 @@ pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
         if session.stop_blocks.0 != active.baseline {
             session.stop_blocks = (active.baseline.clone(), Default::default());
         }
-        // Lines that merely move make no new set.
+        // Line numbers are left out, so that errors which merely move count as the same ones.
         let set = short_digest(json(
             &errors
                 .iter()

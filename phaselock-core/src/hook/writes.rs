@@ -11,9 +11,10 @@ use crate::{
     host::settings,
     project::{Project, discovery},
     rules::index,
-    state::journal,
+    state::{command::Occasion, journal},
+    sys::ignore_files,
     text::list,
-    tree::watched,
+    tree::routine,
 };
 
 /// A denial looks at this many of the newest plans, to tell waiting from locked.
@@ -50,7 +51,7 @@ impl Guarded {
             return Ok(Some(known));
         }
         let project = discovery::load(hook.environment, root);
-        let access = access::current(&project)?;
+        let access = call::access(hook, &project, Occasion::NextCall)?;
         if access.state.is_new && project.fault.is_none() {
             index::rebuild_later(&project);
         }
@@ -88,7 +89,8 @@ pub fn log_passed(
     }
 }
 
-/// Gives each file's project, if all may be written.
+/// Denies the call unless every file may be written. Gives each file's project, as its position
+/// in `guarded`.
 pub fn judge(
     hook: &Hook,
     files: &[(PathBuf, Route)],
@@ -132,6 +134,12 @@ fn is_protected_outside(hook: &Hook, file: &Path) -> bool {
     protected.any(|path| file.starts_with(resolve(&path, true)))
 }
 
+/// A file in a nested repository may also be ignored by the outer one, which only git can tell.
+fn may_be_ignored(project: &Project, path: &str) -> bool {
+    ignore_files::may_ignore(&project.file(path), &project.environment.user_home)
+        || !project.git().repository_of(path).is_empty()
+}
+
 /// Git is asked only where its answer could change the verdict.
 fn judge_targets(project: &Project, access: &mut Access, mut targets: Vec<Target>) -> Passage {
     let verdict = |target: &Target, facts: &Facts| {
@@ -145,6 +153,7 @@ fn judge_targets(project: &Project, access: &mut Access, mut targets: Vec<Target
     let doubtful: Vec<_> = targets
         .iter()
         .filter(|target| turns_on(target, |other| other.ignored = true))
+        .filter(|target| target.route != Route::Tool || may_be_ignored(project, &target.path))
         .map(|target| target.path.as_str())
         .collect();
     let ignored = if doubtful.is_empty() {
@@ -157,7 +166,7 @@ fn judge_targets(project: &Project, access: &mut Access, mut targets: Vec<Target
             && project.git().may_have_conflicts();
     let conflicted = if may_conflict { project.git().conflicted()? } else { Default::default() };
     for target in &mut targets {
-        let is_litter = target.route == Route::Removal && watched::is_litter(&target.path);
+        let is_litter = target.route == Route::Removal && routine::is_litter(&target.path);
         (target.ignored, target.conflicted) =
             (is_litter || ignored.contains(&target.path), conflicted.contains(&target.path));
         if verdict(target, &access.facts).is_err() {

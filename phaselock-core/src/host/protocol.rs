@@ -42,6 +42,10 @@ pub struct Protocol {
     pub settings: &'static [&'static str],
     /// Further settings files, which the host reads only in the user's home folder.
     pub user_settings: &'static [&'static str],
+    /// Empty files that its sandbox puts into the project while a command runs.
+    pub placeholders: &'static [&'static str],
+    /// A folder of its own in the project, parts of which it adds to git's list of excludes.
+    pub excludes_below: Option<&'static str>,
     /// Whether these parsed settings switch all hooks off.
     pub switches_hooks_off: fn(&Value) -> bool,
     pub transcripts: Option<Transcripts>,
@@ -110,6 +114,8 @@ impl Protocol {
         always_names_project: false,
         settings: &[],
         user_settings: &[],
+        placeholders: &[],
+        excludes_below: None,
         switches_hooks_off: |_| false,
         transcripts: None,
         wiring: None,

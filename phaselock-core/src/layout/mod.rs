@@ -32,3 +32,6 @@ pub fn gate_path(plan: &str, gate: &str) -> String {
 pub fn is_under(path: &str, folder: &str) -> bool {
     Path::new(path).starts_with(folder)
 }
+
+/// Reviews outside any plan are kept in the gates' folder under this name.
+pub const NO_PLAN: &str = "_changes";

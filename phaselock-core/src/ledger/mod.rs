@@ -1,8 +1,24 @@
-//! What has changed in the work tree, who changed it, and whether a person has reviewed it.
+//! What has changed in the work tree, whether a person has reviewed it, and who changed it.
+//!
+//! What is unreviewed is derived from git and the gate files alone, in [`unreviewed`]. Who changed
+//! a file is a local note on top of that, made in [`comparison`]. It decides whom to tell and who
+//! may undo, and never what counts as reviewed.
 
+pub mod base;
+pub mod blobs;
+mod chain;
 pub mod commands;
-pub mod coverage;
-pub mod git_moves;
-pub mod hold;
+pub mod comparison;
+mod discards;
+mod git_moves;
+mod git_record;
+mod housekeeping;
+pub mod kept;
+mod mentions;
+pub mod publishing;
+pub mod restore;
+mod signed_reviews;
+mod staging;
 pub mod strays;
+pub mod unreviewed;
 pub mod work;

@@ -1,146 +1,72 @@
-//! Sorts out what a command changed, and holds what was not the command's to change.
+//! Records stray changes, tells the agent of them, and lets a person keep them.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::PathBuf};
 
-use phaselock_gate::{Class, Consequence, FoundChange, judge_change};
+use phaselock_gate::Hold;
 
-use super::git_moves;
 use crate::{
-    access::{self, targets},
-    error::Result,
-    project::{
-        Project,
-        classes::{classify, is_protected},
-        discovery,
-    },
-    state::{Held, State, command::RunningCommand, journal},
-    text::list,
-    tree::{
-        compare::{self, Change},
-        snapshot::{self, Snapshot},
-    },
+    access::{self, decisions, person},
+    error::{Result, refuse},
+    layout::{STATE, is_under},
+    project::{Project, classes::is_protected, discovery},
+    state::{ActivePlan, Decisions, State, Stray, command::RunningCommand, journal},
+    text::{list, slashed},
+    tree::compare::Change,
 };
 
-/// What a command turned out to do.
-#[derive(Default)]
-pub struct Aftermath {
-    /// Files that it was free to change, and did.
-    pub written: Vec<String>,
-    pub notes: Vec<String>,
-}
+/// A change, and whether the command's text names its file.
+pub type Found = (Change, bool);
 
-pub fn judge(
-    project: &Project,
-    state: &mut State,
-    running: &RunningCommand,
-    before: &Snapshot,
-    text: &str,
-    aftermath: &mut Aftermath,
-) -> Result<()> {
-    let after = snapshot::take(project)?;
-    let mut paths = compare::candidates(project, before, &after)?;
-    let mut moved = BTreeSet::new();
-    if let Some(git_before) = &running.git_before {
-        moved = git_moves::moved_by_git(project, git_before, before, &after, &paths)?;
-        // A stray change stays one on its way through the stash.
-        let decisions = &mut state.decisions;
-        moved.retain(|path| after.is_clean(path) || !decisions.stashed_strays.remove(path));
-        let made = git_moves::newly_stashed(project, git_before).into_iter().filter(|path| {
-            before.is_clean(path) && !targets::opens(project, &running.writable, path)
-        });
-        decisions.stashed_strays.extend(
-            made.chain(moved.iter().filter(|path| running.held.contains_key(*path)).cloned()),
-        );
-    }
-    paths.retain(|path| !moved.contains(path) && classify(path) != Class::Draft);
-    if !moved.is_empty() {
-        aftermath.notes.push(format!("Phaselock: git changed these files: {}.", list(&moved)));
-    }
-    let (closed, open): (Vec<_>, Vec<_>) = after
-        .conflicted
-        .iter()
-        .filter(|_| running.git_before.is_some())
-        .partition(|path| is_protected(path));
-    let ways = [
-        (open, "are writable until `git add` marks them resolved"),
-        (closed, "are protected: a person must resolve them, or you can abort"),
-    ];
-    aftermath.notes.extend(
-        ways.into_iter()
-            .filter(|(paths, _)| !paths.is_empty())
-            .map(|(paths, way)| format!("These have conflicts, and {way}: {}.", list(paths))),
-    );
-    let mut strays = Vec::new();
-    for change in compare::changes(project, before, &after, paths)? {
-        let path = &change.path;
-        let is_usual = running.writable.slice.is_some()
-            && running.usual_outputs.iter().any(|name| std::path::Path::new(path).ends_with(name));
-        let is_first_key = change.before.is_none()
-            && project.root.join(path) == project.home().keys().join("approval.pub");
-        let mut found = FoundChange::default();
-        found.is_expected = is_first_key
-            || running.held.get(path) == Some(&change.after)
-            || (before.conflicted.contains(path) && !is_protected(path));
-        found.was_writable = targets::opens(project, &running.writable, path);
-        found.is_usual_output = is_usual && state.active().is_some();
-        match judge_change(&found) {
-            Consequence::Lint => aftermath.written.push(change.path),
-            Consequence::Join => {
-                state.active_mut().map(|active| active.joined.insert(path.clone()));
-                aftermath.written.push(change.path);
-            }
-            Consequence::Hold if !is_open_in_a_nested_project(project, path) => strays.push(change),
-            _ => {}
+/// Keeps the oldest `before` of a file, so that `restore` undoes all of its stray changes.
+fn merged(earlier: Option<Stray>, (change, is_named): Found) -> Stray {
+    let Change { before, after, .. } = change;
+    match earlier {
+        // Something else changed the file in between, and undoing this would undo that too.
+        Some(earlier) if earlier.after != after && earlier.after != before => {
+            Stray { after, agent_may_restore: false, ..earlier }
         }
+        Some(earlier) => {
+            let agent_may_restore = match earlier.after == after {
+                true => earlier.agent_may_restore || is_named,
+                false => earlier.agent_may_restore && (is_named || earlier.before.is_none()),
+            };
+            Stray { after, agent_may_restore, ..earlier }
+        }
+        None => Stray { agent_may_restore: is_named || before.is_none(), before, after },
     }
-    access::drop_settled(project, &mut state.decisions);
-    aftermath.notes.extend(start_hold(project, state, running, strays, text));
-    Ok(())
-}
-
-fn is_open_in_a_nested_project(project: &Project, path: &str) -> bool {
-    let file = project.root.join(path);
-    let nested = discovery::project_at(&project.environment, &file)
-        .filter(|nested| nested.root != project.root && nested.root.starts_with(&project.root));
-    nested.is_some_and(|nested| {
-        access::current(&nested)
-            .is_ok_and(|access| targets::opens(&nested, &access.writable, &nested.relative(&file)))
-    })
 }
 
 /// Starts or widens the hold, and gives what to tell the agent.
-fn start_hold(
+pub fn start_hold(
     project: &Project,
     state: &mut State,
     running: &RunningCommand,
-    strays: Vec<Change>,
-    text: &str,
+    found: Vec<Found>,
 ) -> Option<String> {
     let decisions = &mut state.decisions;
     // An overlapping command may have seen the same change.
-    let is_news = |change: &Change| {
+    let is_news = |(change, _): &Found| {
         decisions.hold.get(&change.path).is_none_or(|held| held.after != change.after)
     };
-    decisions.hold_is_repeated |= running.held.keys().any(|path| decisions.hold.contains_key(path))
-        && strays.iter().any(is_news);
-    let names = list(strays.iter().map(|change| &change.path));
-    for Change { path, before, after } in strays {
-        let is_agents = mentions(text, &format!("{}/", project.root.display()), &path);
-        let held = decisions.hold.entry(path).or_insert(Held { before, after: None, is_agents });
-        (held.after, held.is_agents) = (after, held.is_agents && is_agents);
-    }
-    if names.is_empty() {
-        return None;
+    let stood_before = running.held.keys().any(|path| decisions.hold.contains_key(path));
+    decisions.hold_is_repeated |= stood_before && found.iter().any(is_news);
+    let names = Some(list(found.iter().map(|(change, _)| &change.path)))
+        .filter(|names| !names.is_empty())?;
+    for found in found {
+        let path = found.0.path.clone();
+        let earlier = decisions.hold.remove(&path).or_else(|| decisions.unknown.remove(&path));
+        decisions.hold.insert(path, merged(earlier, found));
     }
     journal::log(project, "hold", &format!("`{}` changed {names}", running.summary));
-    let closed = match decisions.hold_is_repeated {
-        _ if decisions.hold.keys().any(|path| is_protected(path)) => {
-            "A protected file is among them, so every write is denied"
-        }
-        true => "This is a further stray change, so scripts and build tools are denied too",
-        false => "Commits, pushes and `phaselock slice done` are denied",
+    let closed = match Hold::over(
+        decisions.hold.keys().map(|path| is_protected(path)),
+        decisions.hold_is_repeated,
+    ) {
+        Hold::Everything => "A protected file is among them, so every write is denied",
+        Hold::Opaque => "This is a further stray change, so scripts and build tools are denied too",
+        _ => "Commits, pushes and `phaselock slice done` are denied",
     };
-    let next = match decisions.hold.values().all(|held| held.is_agents) {
+    let next = match decisions.hold.values().all(|held| held.agent_may_restore) {
         true => "run `phaselock restore`",
         false => {
             "the change may be a person's, so ask them to run `phaselock restore` or `phaselock \
@@ -153,17 +79,113 @@ fn start_hold(
     ))
 }
 
-/// Whether the path stands in the text as a whole, and not as the end of another.
-fn mentions(text: &str, root: &str, path: &str) -> bool {
-    let is_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
-    text.match_indices(path).any(|(at, _)| {
-        let lead =
-            &text[text[..at].trim_end_matches(|c| is_in_name(c) || c == '/' || c == '$').len()..at];
-        let is_from_root =
-            text[..at].ends_with(root) || (lead.starts_with('$') && lead.matches('/').count() == 1);
-        (lead.is_empty()
-            || (lead.ends_with('/')
-                && (is_from_root || lead.chars().all(|c| c == '.' || c == '/'))))
-            && !text[at + path.len()..].starts_with(is_in_name)
-    })
+/// Records changes that may be anyone's, and gives what to tell the agent.
+pub fn note_unknown(
+    project: &Project,
+    state: &mut State,
+    running: &RunningCommand,
+    found: Vec<Found>,
+    is_late: bool,
+) -> Option<String> {
+    let mut news = Vec::new();
+    for found in found {
+        let (path, decisions) = (found.0.path.clone(), &mut state.decisions);
+        let strays = if decisions.hold.contains_key(&path) {
+            &mut decisions.hold
+        } else {
+            &mut decisions.unknown
+        };
+        let earlier = strays.remove(&path);
+        news.extend(
+            earlier.as_ref().is_none_or(|known| known.after != found.0.after).then(|| path.clone()),
+        );
+        strays.insert(path, merged(earlier, found));
+    }
+    let names = Some(list(&news)).filter(|_| !news.is_empty())?;
+    if let Some(active) = state.active_mut().filter(|_| !is_late) {
+        active.calls_with_unknown.insert(running.number);
+    }
+    journal::log(project, "unknown", &format!("{names} changed around `{}`", running.summary));
+    Some(format!(
+        "Phaselock: these files changed outside the plan around the time of `{}`, by it or by a \
+         person: {names}. Go on with your work, and leave them out of your commits. If a new \
+         file among them is your scratch, `phaselock restore FILE` removes it.",
+        running.summary
+    ))
+}
+
+/// Holds everything, because a command removed or edited the state. Gives what to tell the agent.
+pub fn hold_lost_state(project: &Project, state: &mut State) -> String {
+    let stray = Stray { before: None, after: None, agent_may_restore: false };
+    state.decisions.hold.insert(STATE.into(), stray);
+    let note = format!(
+        "Phaselock hold: its own records ({STATE}) were removed or edited during this command, \
+         so every write is denied. Next step: tell the person, who checks the work tree and runs \
+         `phaselock accept`."
+    );
+    journal::log(project, "hold", &note);
+    note
+}
+
+/// The recorded changes among these files and folders. With none given: those that are held or
+/// unknown, or else the discarded ones.
+pub fn chosen(
+    project: &Project,
+    decisions: &Decisions,
+    paths: &[PathBuf],
+) -> Result<BTreeSet<String>> {
+    let strays = || decisions.hold.keys().chain(decisions.unknown.keys());
+    if paths.is_empty() {
+        let discarded = decisions.discarded.keys().filter(|_| strays().next().is_none());
+        return Ok(strays().chain(discarded).cloned().collect());
+    }
+    let mut chosen = BTreeSet::new();
+    for path in paths {
+        let wanted = discovery::path_within(project, path).unwrap_or_else(|_| slashed(path));
+        let mut found = strays()
+            .chain(decisions.discarded.keys())
+            .filter(|path| is_under(path, &wanted))
+            .peekable();
+        if found.peek().is_none() {
+            return refuse(format!("{wanted} is not held; `phaselock status` lists what is"));
+        }
+        chosen.extend(found.cloned());
+    }
+    Ok(chosen)
+}
+
+/// Keeps stray changes. They stay unreviewed, and join the review of the current slice.
+pub fn accept(project: &Project, paths: &[PathBuf]) -> Result<Vec<String>> {
+    person::require_terminal(project)?;
+    let accepted = decisions::grant(project, |state, _| {
+        access::drop_settled(project, &mut state.decisions);
+        let mut accepted = chosen(project, &state.decisions, paths)?;
+        accepted.extend((paths.is_empty() && state.has_lost_records).then(|| STATE.into()));
+        let had_notices =
+            paths.is_empty() && !std::mem::take(&mut state.decisions.notices).is_empty();
+        if accepted.is_empty() && !had_notices {
+            return refuse("nothing is held");
+        }
+        state.has_lost_records &= !accepted.contains(STATE);
+        accepted.iter().for_each(|path| keep(state, path));
+        access::drop_settled(project, &mut state.decisions);
+        Ok(Vec::from_iter(accepted))
+    })?;
+    journal::log(project, "accept", &list(&accepted));
+    Ok(accepted)
+}
+
+fn keep(state: &mut State, path: &str) {
+    let (held, unknown) = (state.decisions.hold.remove(path), state.decisions.unknown.remove(path));
+    state.decisions.discarded.remove(path);
+    let Some(stray) = held.as_ref().or(unknown.as_ref()) else { return };
+    state.account_for(path, stray.after.as_ref());
+    // A change that never held the slice must not spoil the evidence of one that is in review.
+    let joins = |active: &&mut ActivePlan| {
+        !is_protected(path) && (held.is_some() || !active.schedule.in_review())
+    };
+    if let Some(active) = state.active_mut().filter(joins) {
+        active.accepted.insert(path.to_owned());
+        active.joined.insert(path.to_owned());
+    }
 }

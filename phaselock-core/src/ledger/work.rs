@@ -1,7 +1,11 @@
-//! What has changed since a slice opened.
+//! A slice's share of the work tree.
 
-use phaselock_gate::Class;
+use std::collections::{BTreeSet, HashSet};
 
+use phaselock_gate::{Class, SignedChange};
+use serde::{Deserialize, Serialize};
+
+use super::unreviewed::{Ledger, LedgerFile};
 use crate::{
     access::targets,
     error::Result,
@@ -10,22 +14,83 @@ use crate::{
     state::{ActivePlan, command::Writable},
     tree::{
         compare::{self, Change},
-        snapshot,
+        routine, snapshot,
     },
 };
 
-/// The changes since the slice opened: its own, and the names of the others.
-pub fn so_far(project: &Project, active: &ActivePlan) -> Result<(Vec<Change>, Vec<String>)> {
-    let writable = Writable::of(active);
+/// What has changed since the slice opened.
+pub struct SinceOpened {
+    /// In the slice's own files.
+    pub own: Vec<Change>,
+    /// The names of the others.
+    pub outside: Vec<String>,
+}
+
+/// Whether a file is the slice's own: its patterns open it, or it joined the slice.
+fn is_own(project: &Project, active: &ActivePlan, writable: &Writable, path: &str) -> bool {
+    classify(path) != Class::Draft
+        && (active.joined.contains(path) || targets::opens(project, writable, path))
+}
+
+pub fn since_opened(project: &Project, active: &ActivePlan) -> Result<SinceOpened> {
+    let (writable, keys) = (Writable::of(active), project.home().keys());
     let mut changes = compare::changes_since(project, &snapshot::load(project, &active.baseline)?)?;
-    let keys = project.home().keys();
-    changes.retain(|change| {
-        classify(&change.path) != Class::Draft
-            && !is_under(&change.path, GATES)
-            && !project.root.join(&change.path).starts_with(&keys)
+    changes.retain(|Change { path, .. }| {
+        classify(path) != Class::Draft
+            && !is_under(path, GATES)
+            && !project.file(path).starts_with(&keys)
     });
-    let (own, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| {
-        active.joined.contains(&change.path) || targets::opens(project, &writable, &change.path)
-    });
-    Ok((own, others.into_iter().map(|change| change.path).collect()))
+    let (own, others): (Vec<_>, Vec<_>) =
+        changes.into_iter().partition(|change| is_own(project, active, &writable, &change.path));
+    Ok(SinceOpened { own, outside: others.into_iter().map(|change| change.path).collect() })
+}
+
+/// The slice's share of the ledger.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Share {
+    /// What its review shows and signs: all that is unreviewed in its files, whenever it was
+    /// written.
+    pub signed: Vec<SignedChange>,
+    /// Files that a pull or a merge has brought from the base since it opened.
+    pub from_base: BTreeSet<String>,
+}
+
+/// `changes` are the slice's own since it opened.
+pub fn share(
+    project: &Project,
+    active: &ActivePlan,
+    ledger: &Ledger,
+    changes: &[Change],
+) -> Result<Share> {
+    let mut from_base = brought_from_base(project, active, ledger)?;
+    from_base.retain(|path| changes.iter().any(|change| change.path == *path));
+    Ok(Share { signed: to_sign(project, active, ledger, changes)?, from_base })
+}
+
+fn to_sign(
+    project: &Project,
+    active: &ActivePlan,
+    ledger: &Ledger,
+    changes: &[Change],
+) -> Result<Vec<SignedChange>> {
+    let writable = Writable::of(active);
+    let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    let is_for_review = |file: &&LedgerFile| {
+        let is_new_litter = routine::is_litter(&file.path) && !file.is_in_base();
+        (!file.is_reviewed() || (file.has_news() && changed.contains(&file.path)))
+            && !is_new_litter
+            && is_own(project, active, &writable, &file.path)
+    };
+    ledger.changes_to_sign(&Vec::from_iter(ledger.files.iter().filter(is_for_review)))
+}
+
+fn brought_from_base(
+    project: &Project,
+    active: &ActivePlan,
+    ledger: &Ledger,
+) -> Result<BTreeSet<String>> {
+    let (git, baseline) = (project.git(), snapshot::load(project, &active.baseline)?);
+    let moved =
+        baseline.head().zip(ledger.base.fork.as_deref()).filter(|(head, fork)| head != fork);
+    Ok(moved.map(|(head, fork)| git.differing(&[&format!("{head}...{fork}")])).unwrap_or_default())
 }

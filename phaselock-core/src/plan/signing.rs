@@ -5,7 +5,7 @@ use std::{
     process::Command,
 };
 
-use phaselock_gate::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
+use phaselock_gate::{ApprovalError, Key, NAMESPACE, Signers, Statement};
 use phaselock_slice::Tier;
 
 use crate::{
@@ -102,26 +102,20 @@ pub fn valid_gate(project: &Project, plan: &str, gate: &str) -> Option<Statement
 
 /// Signs a statement, and gives the text of its gate file. The person's own key signs if the
 /// project lists it, and the default key otherwise.
-pub fn sign(
-    project: &Project,
-    plan: &str,
-    gate: &str,
-    digest: &str,
-    changes: Vec<SignedChange>,
-) -> Result<String> {
+pub fn sign(project: &Project, statement: &Statement) -> Result<String> {
+    let (plan, gate) = (&statement.plan, &statement.gate);
     let existing =
         files::read_source(&project.root.join(gate_path(plan, gate))).unwrap_or_default();
     if let Err(error @ ApprovalError::Newer(_)) = Statement::verify(&existing, &Signers::default())
     {
         return Err(Error::within(gate_path(plan, gate))(error));
     }
-    let mut statement = Statement::new(&project.config.id, plan, gate, digest, &timestamp(now()));
-    statement.changes = changes;
+
     let listed = Signers::parse(&listed_signers(project)?).map_err(Error::within(SIGNERS))?;
     let own = own_key(project)
         .filter(|(_, public)| Signers::parse(public).is_ok_and(|own| listed.overlaps(&own)));
     let Some((file, _)) = own else {
-        return default_key(project)?.sign(&statement).map_err(Error::within("signing"));
+        return default_key(project)?.sign(statement).map_err(Error::within("signing"));
     };
     // ssh-keygen signs, because it can use an SSH agent or a hardware key and ask for a passphrase.
     let scratch = local::scratch(project)?;
@@ -172,4 +166,9 @@ pub fn add_signer(project: &Project, key: &Path, name: Option<&str>, is_own: boo
     }
     journal::log(project, "signer", &name);
     Ok(())
+}
+
+/// A statement about this project, made now.
+pub fn new_statement(project: &Project, plan: &str, gate: &str, digest: &str) -> Statement {
+    Statement::new(&project.config.id, plan, gate, digest, &timestamp(now()))
 }

@@ -12,7 +12,7 @@ use environment::Environment;
 use crate::{
     config::Config,
     layout::{LOCAL, home::Home, plan_path},
-    sys::git::Git,
+    sys::{git::Git, platform},
     text::slashed,
 };
 
@@ -36,6 +36,11 @@ impl Project {
     }
 
     /// The path of a file in `.phaselock/local`.
+    /// The file that a path from the root means. An absolute path stays as it is.
+    pub fn file(&self, path: &str) -> PathBuf {
+        self.root.join(platform::path_of(path))
+    }
+
     pub fn local(&self, name: &str) -> PathBuf {
         self.root.join(LOCAL).join(name)
     }

@@ -2,19 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use phaselock_gate::Phase;
+use phaselock_gate::{Phase, SignedChange};
 use phaselock_slice::Tier;
 
 use super::{
     handoff,
     pending::{Pending, PlanView, Subject},
-    view::Review,
+    view::{self, Review},
 };
 use crate::{
     access::{self, decisions, person},
     error::{Error, Result, invalid, refuse},
-    layout::gate_path,
-    ledger::coverage,
+    layout::{NO_PLAN, gate_path},
+    ledger::{base, blobs},
     plan::{
         approval, candidate, drafts,
         signing::{self, PLAN_GATE},
@@ -22,13 +22,12 @@ use crate::{
     project::Project,
     rules::propose,
     state::{ActivePlan, State, journal, store},
-    sys::files,
-    text::{digest, slug},
-    tree::{
-        compare::Change,
-        objects, snapshot,
-        version::{Mode, Version},
+    sys::{
+        clock::{now, timestamp},
+        files,
     },
+    text::{digest, name_of, slug},
+    tree::{objects, snapshot},
 };
 
 const MOST_ENDED: usize = 32;
@@ -45,9 +44,10 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
     if digest(&candidate.text) != seen {
         return changed_meanwhile();
     }
-    // Signing may wait for a touch, so it comes before the lock.
+    // Signing may wait for a hardware key to be touched, so it comes before the state is locked.
     let sign_section = |section: &str| {
-        signing::sign(project, name, &slug(section), &candidate.section_digest(section), Vec::new())
+        let digest = candidate.section_digest(section);
+        signing::sign(project, &signing::new_statement(project, name, &slug(section), &digest))
     };
     if let Some((section, ..)) = view.section.as_ref().filter(|(_, number, count)| number < count) {
         let gate = sign_section(section)?;
@@ -71,7 +71,15 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
             )?,
         );
     }
-    gates.insert(PLAN_GATE.into(), signing::sign(project, name, PLAN_GATE, seen, Vec::new())?);
+    let mut statement = signing::new_statement(project, name, PLAN_GATE, seen);
+    // A plan that is approved again still starts where it first did, or its work would drop out of
+    // the ledger.
+    let first_start =
+        candidate.earlier.as_ref().and_then(|earlier| base::start_of(project, earlier));
+    statement.commit = first_start
+        .or_else(|| base::start_if_unfinished(project, name))
+        .or_else(|| project.git().commit("HEAD").ok());
+    gates.insert(PLAN_GATE.into(), signing::sign(project, &statement)?);
     decisions::grant(project, |state, writes| {
         let candidate = candidate::load(project, state, name)?;
         if digest(&candidate.text) != seen
@@ -92,6 +100,10 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
             branch: state.branch.clone(),
             other_branches: project.git().branches()?,
             baseline: baseline.map_or_else(|| snapshot::take_and_save(project), Ok)?,
+            commit: statement.commit,
+            calls_with_unknown: earlier
+                .map(|earlier| earlier.calls_with_unknown.clone())
+                .unwrap_or_default(),
             joined: earlier.map(|earlier| earlier.joined.clone()).unwrap_or_default(),
             accepted: earlier.map(|earlier| earlier.accepted.clone()).unwrap_or_default(),
             owed: earlier.map(|earlier| earlier.owed.clone()).unwrap_or_default(),
@@ -118,27 +130,25 @@ fn approve_slice(project: &Project, shown: &Review, seen: &str) -> Result<String
     else {
         return changed_meanwhile();
     };
-    // An earlier review under this name is still evidence.
+    // An earlier review under this name is still evidence, so it is never overwritten.
     let names = std::iter::once(signing::slice_gate(slice))
         .chain((2..).map(|n| format!("{}~{n}", signing::slice_gate(slice))));
     let gate = names
         .into_iter()
         .find(|gate| !project.root.join(gate_path(plan, gate)).exists())
         .unwrap_or_default();
-    let text = signing::sign(
-        project,
-        plan,
-        &gate,
-        &format!("{}:{seen}", active.digest),
-        coverage::signed_changes(project, &handoff.changes)?,
-    )?;
+    let mut statement =
+        signing::new_statement(project, plan, &gate, &format!("{}:{seen}", active.digest));
+    statement.changes = shown.signed.clone();
+    let text = signing::sign(project, &statement)?;
     decisions::grant(project, |state, writes| {
+        let still_shown = view::of_handoff(project, state, &handoff)?;
         let is_clear = state.decisions.hold.is_empty();
         let Some(now) = state.active_mut().filter(|now| is_clear && now.handoff == active.handoff)
         else {
             return changed_meanwhile();
         };
-        if handoff.digest() != seen
+        if still_shown.digest(now) != seen
             || approval::lapse(project, now).is_some()
             || handoff::is_outdated(project, now)?
         {
@@ -146,13 +156,58 @@ fn approve_slice(project: &Project, shown: &Review, seen: &str) -> Result<String
         }
         now.schedule.approve().map_err(Error::within(plan))?;
         now.accepted.clear();
+        now.calls_with_unknown.clear();
         now.gates.insert(gate.clone(), digest(&text));
         (now.baseline, now.joined, now.owed) =
             (snapshot::take_and_save(project)?, Default::default(), handoff.owed);
         (state.decisions.handoff, state.decisions.remark) = (now.handoff.take(), None);
+        state.decisions.notices.retain(|notice| !shown.evidence.notes.contains(notice));
+        settle_signed(state, &shown.signed);
         writes.push((gate_path(plan, &gate), Some(text)));
         Ok(format!("Approved slice `{slice}`. {}", go_on(project, state)))
     })
+}
+
+/// A change that a person has now reviewed needs no other answer.
+fn settle_signed(state: &mut State, signed: &[SignedChange]) {
+    for change in signed {
+        state.decisions.unknown.remove(&change.path);
+        state.decisions.discarded.remove(&change.path);
+    }
+}
+
+/// The gate file of a review outside any plan: its path, and its text.
+fn sign_outside_plans(
+    project: &Project,
+    seen: &str,
+    changes: Vec<SignedChange>,
+    base: Option<String>,
+) -> Result<(String, Option<String>)> {
+    let gate = format!("{}-{}", timestamp(now()).replace(':', ""), &seen[..8]);
+    let mut statement = signing::new_statement(project, NO_PLAN, &gate, seen);
+    (statement.changes, statement.commit) = (changes, base);
+    Ok((gate_path(NO_PLAN, &gate), Some(signing::sign(project, &statement)?)))
+}
+
+fn approve_diff(project: &Project, review: &Review, seen: &str) -> Result<String> {
+    let gate = sign_outside_plans(project, seen, review.signed.clone(), review.base.clone())?;
+    decisions::grant(project, |state, writes| {
+        settle_signed(state, &review.signed);
+        writes.push(gate);
+        Ok("Signed the changes. Commit .phaselock/gates with them.".into())
+    })
+}
+
+/// Moves a proposal among the rules, with a review that covers its new file.
+fn approve_rule(project: &Project, proposal: &str, text: &str, seen: &str) -> Result<String> {
+    let adopted = propose::destination(project, text)?;
+    let words = ["hash-object", "-w", "--stdin", &format!("--path={adopted}")];
+    let blob = name_of(&project.git().feed(&words, text.as_bytes())?);
+    let change = blobs::change(&adopted, None, Some(format!("100644 {}", blob.trim())));
+    let gate = sign_outside_plans(project, seen, vec![change], None)?;
+    let writes = vec![(adopted.clone(), Some(text.to_owned())), gate, (proposal.to_owned(), None)];
+    decisions::grant_files(project, writes)?;
+    Ok(format!("The rule is in force, in {adopted}."))
 }
 
 /// Closes the active plan if no slice is left, and says what comes next.
@@ -194,33 +249,8 @@ pub fn approve(project: &Project, pending: &Pending) -> Result<String> {
     let outcome = match &pending.subject {
         Subject::Plan(view) => approve_plan(project, view, &pending.digest)?,
         Subject::Slice(review) => approve_slice(project, review, &pending.digest)?,
-        Subject::Diff(review) => {
-            let gate = coverage::sign_diff(project, &pending.digest, review.signed.clone())?;
-            decisions::grant_files(project, vec![gate])?;
-            "Signed the changes. Commit .phaselock/gates with them.".into()
-        }
-        Subject::Rule { path, text } => {
-            let adopted = propose::destination(project, text)?;
-            let change = Change {
-                path: adopted.clone(),
-                before: None,
-                after: Some(Version {
-                    digest: objects::save(project, text.as_bytes())?,
-                    mode: Mode::Plain,
-                    permissions: None,
-                }),
-            };
-            let gate = coverage::sign_diff(
-                project,
-                &pending.digest,
-                coverage::signed_changes(project, &[change])?,
-            )?;
-            decisions::grant_files(
-                project,
-                vec![(adopted.clone(), Some(text.clone())), gate, (path.clone(), None)],
-            )?;
-            format!("The rule is in force, in {adopted}.")
-        }
+        Subject::Diff(review) => approve_diff(project, review, &pending.digest)?,
+        Subject::Rule { path, text } => approve_rule(project, path, text, &pending.digest)?,
     };
     journal::log(project, "approve", &outcome);
     Ok(outcome)

@@ -1,10 +1,10 @@
 //! `slice done`: tools gather the evidence, and the agent's opinion counts for nothing.
 
-use std::{process::Command, time::Duration};
+use std::{collections::BTreeSet, process::Command, time::Duration};
 
 use phaselock_gate::{Action, Class, Phase, decide, shell::Analysis};
 use phaselock_lint::{Severity, Stage};
-use phaselock_slice::Tier;
+use phaselock_slice::{Pattern, Slice, Tier};
 
 use super::{
     approve,
@@ -13,11 +13,20 @@ use super::{
 use crate::{
     access::{self, Access},
     error::{Error, Result, refuse},
-    ledger::{commands, work},
+    ledger::{
+        commands::{self, Starting},
+        comparison::Aftermath,
+        unreviewed,
+        work::{self, SinceOpened},
+    },
     lint,
     project::{Project, classes::classify},
-    state::{ActivePlan, journal, store},
-    tree::objects,
+    state::{
+        ActivePlan,
+        command::{Kind, Occasion, Writable},
+        journal, store,
+    },
+    tree::{objects, snapshot::Snapshot},
 };
 
 const LONGEST_TEST_OUTPUT: usize = 4000;
@@ -32,33 +41,54 @@ pub fn gather(
     let Some(slice) = active.schedule.current().cloned() else {
         return refuse("no slice is open");
     };
-    let (changes, outside) = work::so_far(project, active)?;
-    let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-    let report = lint::new_in_work(project, &access.state, &paths, stage)?;
-    let waivers = access.state.decisions.waivers.clone();
-    let evidence = Evidence {
+    let SinceOpened { own: changes, outside } = work::since_opened(project, active)?;
+    let ledger = unreviewed::of_work_tree(project, &access.state)?;
+    let mut handoff = Handoff {
+        plan: active.name.clone(),
+        plan_digest: active.digest.clone(),
+        share: Some(work::share(project, active, &ledger, &changes)?),
+        slice,
+        changes,
+        evidence: Evidence::default(),
+        owed: Vec::new(),
+    };
+    let report = lint::new_in_work(project, &access.state, &handoff.paths(), stage)?;
+    let ignored = ignored_files(project, &handoff.slice)?;
+    let note = |path| {
+        format!("git ignores {path}, so it is not part of this review, and will not be committed")
+    };
+    handoff.owed = report.deferred;
+    handoff.evidence = Evidence {
         findings: report.findings,
         runs: report.runs,
         outside,
-        waivers,
+        waivers: access.state.decisions.waivers.clone(),
         remark: access.state.decisions.remark.clone().map(|(_, remark)| remark),
+        notes: ignored.iter().map(note).collect(),
         ..Evidence::default()
     };
-    Ok(Handoff {
-        plan: active.name.clone(),
-        plan_digest: active.digest.clone(),
-        slice,
-        changes,
-        evidence,
-        owed: report.deferred,
-    })
+    Ok(handoff)
+}
+
+/// The slice's own files that git ignores and no snapshot watches: those that it names, and the
+/// folders that its wildcards lie in.
+fn ignored_files(project: &Project, slice: &Slice) -> Result<BTreeSet<String>> {
+    let place = |file: &Pattern| {
+        let fixed = file.as_str().split('/').take_while(|part| !part.contains(['*', '?', '{']));
+        Vec::from_iter(fixed).join("/")
+    };
+    let places: Vec<_> = slice.files.iter().map(place).collect();
+    let is_unwatched = |path: &&str| {
+        !path.is_empty() && classify(path) == Class::Ordinary && project.file(path).exists()
+    };
+    project.git().ignored(places.iter().map(String::as_str).filter(is_unwatched))
 }
 
 fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
-    let Handoff { slice, changes, evidence, .. } = handoff;
+    let (Handoff { slice, evidence, .. }, paths) = (handoff, handoff.paths());
     let is_missing = |path: &&str| {
-        project.root.join(path).symlink_metadata().is_err()
-            && changes.iter().all(|change| change.path != *path)
+        project.file(path).symlink_metadata().is_err()
+            && paths.iter().all(|changed| changed != path)
     };
     let named = slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str());
     let mut problems: Vec<_> = named
@@ -67,16 +97,9 @@ fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
             format!("{path} is named in the slice and does not exist; write it, or amend the plan")
         })
         .collect();
-    // No snapshot shows a change to a file that git ignores.
-    let has_ignored = || {
-        project
-            .git()
-            .ignored(
-                slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str()),
-            )
-            .is_ok_and(|ignored| ignored.iter().any(|path| classify(path) == Class::Ordinary))
-    };
-    if changes.is_empty() && !has_ignored() {
+    // No snapshot shows a change to a file that git ignores, so such a slice may have done its
+    // work.
+    if paths.is_empty() && ignored_files(project, slice).is_ok_and(|ignored| ignored.is_empty()) {
         problems.push("nothing in the slice has changed".into());
     }
     let errors =
@@ -101,24 +124,45 @@ fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
     problems
 }
 
-/// The command runs the agent's code, so it is watched like any other.
+/// Runs `act` between two snapshots, as any command of the agent's is: a test or a formatter's
+/// settings are code. Gives the snapshot from before, and what the comparison found.
+fn watched<T>(
+    project: &Project,
+    writable: &Writable,
+    text: &str,
+    act: impl FnOnce() -> T,
+) -> Result<(T, Snapshot, Aftermath)> {
+    let (call, analysis) = (format!("verify-{}", std::process::id()), Analysis::default());
+    let folder = &project.root;
+    let command = Starting {
+        call: &call,
+        conversation: &call,
+        kind: Kind::SliceCheck,
+        text,
+        analysis: &analysis,
+        folder,
+    };
+    let before = commands::begin(project, writable, &command)?;
+    let outcome = act();
+    Ok((outcome, before, commands::end(project, &call, text)?))
+}
 fn run_test(
     project: &Project,
     access: &Access,
     command: &str,
     problems: &mut Vec<String>,
+    notes: &mut Vec<String>,
 ) -> Result<TestRun> {
-    let call = format!("verify-{}", std::process::id());
-    commands::begin(project, access, &call, &call, command, &Analysis::default())?;
     let limit = project.config.plan.verify_timeout;
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("exec 2>&1\n{command}")]).current_dir(&project.root);
-    let output = phaselock_lint::process::run(&mut shell, None, Duration::from_secs(limit));
+    let run = || phaselock_lint::process::run(&mut shell, None, Duration::from_secs(limit));
+    let (output, _, aftermath) = watched(project, &access.writable, command, run)?;
     let advice =
         " If the verify command wrote them, git must ignore them or the slice must name them.";
-    problems.extend(
-        commands::end(project, &call, command)?.notes.into_iter().map(|note| note + advice),
-    );
+    let is_held = !store::current(project)?.decisions.hold.is_empty();
+    if is_held { &mut *problems } else { notes }
+        .extend(aftermath.notes.into_iter().map(|note| note + advice));
     let output = output.map_err(Error::within("sh"))?;
     match output.code {
         Some(0) => {}
@@ -143,7 +187,7 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
         let Some(active) = state.active_mut().filter(is_same) else {
             return refuse("the plan's state changed meanwhile; see `phaselock status`");
         };
-        if work::so_far(project, active)?.0 != handoff.changes {
+        if work::since_opened(project, active)?.own != handoff.changes {
             return refuse(
                 "the slice's files changed while it was being checked; run `phaselock slice \
                  done` again",
@@ -172,6 +216,7 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
 /// Checks the open slice and, if nothing is wrong, halts it for review. A patch closes.
 /// Gives `None` if no slice is open.
 pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
+    commands::catch_up(project, &store::current(project)?, Occasion::Publishing, "")?;
     let access = access::current(project)?;
     let active = match (&access.facts.phase, access.state.active()) {
         (Phase::Open(_), Some(active)) => active,
@@ -184,7 +229,8 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
     let mut problems = shortcomings(project, &handoff);
     if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
-        handoff.evidence.test = Some(run_test(project, &access, command, &mut problems)?);
+        let notes = &mut handoff.evidence.notes;
+        handoff.evidence.test = Some(run_test(project, &access, command, &mut problems, notes)?);
     }
     let next = match problems.is_empty() {
         true => hand_in(project, active, &handoff)?,

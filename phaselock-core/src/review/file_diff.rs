@@ -1,8 +1,24 @@
 //! One file's change, as a reviewer sees it.
 
+use std::rc::Rc;
+
+use phaselock_gate::SignedChange;
+use phaselock_glob::Dialect;
+use phaselock_lint::{is_linter_config, language_of};
 use serde::Serialize;
 
-use crate::tree::diff;
+use super::secrets;
+use crate::{
+    error::{Result, refuse},
+    ledger::blobs::{self, Blobs},
+    project::Project,
+    text::list,
+    tree::{
+        compare::Change,
+        diff,
+        version::{self, Version},
+    },
+};
 
 /// One file's change.
 #[derive(Clone, Debug, Serialize)]
@@ -18,45 +34,108 @@ pub struct FileDiff {
     pub note: Option<String>,
     /// The hunks of a unified diff.
     pub diff: String,
+    /// The lines of `diff`, counted from 0, that were added or removed before the slice opened.
+    pub earlier: Vec<usize>,
 }
 
-/// Git's mode, and the content if there is a copy.
-pub type Side = Option<(&'static str, Option<Vec<u8>>)>;
+/// A file on one side of a change.
+pub struct Side {
+    /// As git writes it.
+    pub mode: String,
+    /// None if there is no copy.
+    pub content: Option<Rc<[u8]>>,
+}
 
-impl FileDiff {
-    pub(crate) fn new(path: &str, planned: bool, before: Side, after: Side) -> Self {
-        let change = match (&before, &after) {
-            (None, _) => "added",
-            (_, None) => "deleted",
-            _ => "modified",
-        };
-        let modes = [&before, &after].map(|side| side.as_ref().map(|(mode, _)| *mode));
-        let mut note = match modes {
-            [_, Some("120000")] => Some("a symbolic link".to_owned()),
-            [None, Some("100755")] => Some("executable".to_owned()),
-            [Some(old), Some(new)] if old != new => Some(format!("mode {old} to {new}")),
-            _ => None,
-        };
-        // A stray zero byte does not make source code binary.
-        let is_shown =
-            |content: &[u8]| phaselock_lint::language_of(path).is_some() || !content.contains(&0);
-        let diff = match [before, after]
-            .map(|side| side.map_or(Some(Vec::new()), |(_, content)| content))
-        {
-            [Some(old), Some(new)] if is_shown(&old) && is_shown(&new) => {
-                let has_crlf = |text: &[u8]| text.windows(2).any(|pair| pair == b"\r\n");
-                if change == "modified" && has_crlf(&old) != has_crlf(&new) {
-                    note = Some(
-                        note.map_or(String::new(), |note| note + ", ") + "line endings changed",
-                    );
-                }
-                diff::unified(&old, &new)
-            }
-            _ => {
-                note = Some("binary or very large, and NOT SHOWN".into());
-                String::new()
-            }
-        };
-        Self { path: path.to_owned(), change, planned, note, diff }
+/// How a file was when the slice opened.
+pub enum AtOpening {
+    /// No slice is concerned, or nothing is known.
+    Unknown,
+    AsNow,
+    Was(Vec<u8>),
+}
+
+/// A change that is signed is shown in full. Fails if either side cannot be read.
+pub fn of_signed(blobs: &Blobs, change: &SignedChange, at_opening: AtOpening) -> Result<FileDiff> {
+    let side = |version: &String| match blobs.content(version) {
+        None => {
+            refuse(format!("git no longer has {} as it is to be reviewed; try again", change.path))
+        }
+        content => Ok(Side { mode: blobs::mode_of(version).to_owned(), content }),
+    };
+    let [before, after] =
+        [&change.before, &change.after].map(|version| version.as_ref().map(side).transpose());
+    Ok(between(&change.path, before?, after?, at_opening))
+}
+
+/// A change that is shown and not signed. Of an ignored file of secrets, only the keys are named.
+pub fn of_snapshots(project: &Project, change: &Change, is_ignored: bool) -> FileDiff {
+    let side = |version: &Version| Side {
+        mode: version.mode.in_git().to_owned(),
+        content: version::content(project, Some(version)).ok().map(Rc::from),
+    };
+    let (path, [before, after]) = (&change.path, [&change.before, &change.after]);
+    let mut file =
+        between(path, before.as_ref().map(side), after.as_ref().map(side), AtOpening::Unknown);
+    if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
+        let [before, after] =
+            [before, after].map(|side| version::text(project, side.as_ref()).unwrap_or_default());
+        let keys = list(&secrets::changed_keys(&before, &after));
+        file.diff.clear();
+        file.note = Some(format!("git ignores it, so values are not shown; changed keys: {keys}"));
+    }
+    file
+}
+
+fn is_formatter_setting(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    phaselock_lint::settings_names().any(|glob| Dialect::PLAIN.matches(glob, name))
+}
+
+fn between(
+    path: &str,
+    before: Option<Side>,
+    after: Option<Side>,
+    at_opening: AtOpening,
+) -> FileDiff {
+    let change = match (&before, &after) {
+        (None, _) => "added",
+        (_, None) => "deleted",
+        _ => "modified",
+    };
+    let mut notes = Vec::from_iter(note_on_modes(
+        [&before, &after].map(|side| side.as_ref().map(|side| &*side.mode)),
+    ));
+    let (mut text, mut earlier) = (String::new(), Vec::new());
+    // A stray zero byte does not make source code or other text binary.
+    let is_text = |content: &[u8]| {
+        language_of(path).is_some() || !content.contains(&0) || str::from_utf8(content).is_ok()
+    };
+    match [before, after].map(|side| side.map_or(Some(Rc::default()), |side| side.content)) {
+        [Some(old), Some(new)] if is_text(&old) && is_text(&new) => {
+            let has_crlf = |text: &[u8]| text.windows(2).any(|pair| pair == b"\r\n");
+            notes.extend(
+                (change == "modified" && has_crlf(&old) != has_crlf(&new))
+                    .then(|| "line endings changed".into()),
+            );
+            text = diff::unified(&old, &new);
+            earlier = match &at_opening {
+                AtOpening::Unknown => Vec::new(),
+                AtOpening::AsNow => diff::lines_changed_by(&text, &old, &new, &new),
+                AtOpening::Was(between) => diff::lines_changed_by(&text, &old, between, &new),
+            };
+        }
+        _ => notes.push("binary or very large, and NOT SHOWN".into()),
+    }
+    let note = (!notes.is_empty()).then(|| notes.join(", "));
+    FileDiff { path: path.to_owned(), change, planned: true, note, diff: text, earlier }
+}
+
+fn note_on_modes(modes: [Option<&str>; 2]) -> Option<String> {
+    match modes {
+        [_, Some("120000")] => Some("a symbolic link".into()),
+        [_, Some("160000")] => Some("a submodule, whose own changes are NOT SHOWN".into()),
+        [None, Some("100755")] => Some("executable".into()),
+        [Some(old), Some(new)] if old != new => Some(format!("mode {old} to {new}")),
+        _ => None,
     }
 }

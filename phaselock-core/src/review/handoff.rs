@@ -1,15 +1,17 @@
 //! The record of a slice that was handed in: its changes, and what the tools found.
 
+use std::collections::BTreeSet;
+
 use phaselock_lint::{Finding, Run};
 use phaselock_slice::Slice;
 use serde::{Deserialize, Serialize};
 
 use crate::{
     error::Result,
-    ledger::work,
+    ledger::work::{self, Share},
     project::Project,
     state::{ActivePlan, Waiver},
-    text::{clip, digest, json, list},
+    text::{clip, list},
     tree::{compare::Change, objects},
 };
 
@@ -32,6 +34,9 @@ pub struct Evidence {
     /// What the person said when they last sent this slice back.
     #[serde(default)]
     pub remark: Option<String>,
+    /// What else the reviewer should know, such as discarded work or a file that git ignores.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// What happens next.
     pub next: String,
 }
@@ -55,18 +60,29 @@ pub struct Handoff {
     /// The name of the plan's saved text.
     pub plan_digest: String,
     pub slice: Slice,
+    /// The changes to the slice's files since it opened. If they differ, the evidence is outdated.
     pub changes: Vec<Change>,
+    /// None in a record of the first release.
+    #[serde(default)]
+    pub share: Option<Share>,
     pub evidence: Evidence,
+    /// Findings that a later slice must settle.
     pub owed: Vec<Finding>,
 }
 
 impl Handoff {
-    pub fn digest(&self) -> String {
-        digest(json(self))
+    /// Every file that the slice changed, or that its review signs.
+    pub fn paths(&self) -> Vec<String> {
+        let signed = self.share.iter().flat_map(|share| &share.signed).map(|change| &change.path);
+        let paths: BTreeSet<_> =
+            self.changes.iter().map(|change| &change.path).chain(signed).collect();
+        paths.into_iter().cloned().collect()
     }
 
+    /// A sentence for the agent, as the next slice opens.
+
     pub fn brief(&self) -> String {
-        let files = list(self.changes.iter().map(|change| &change.path));
+        let files = list(&self.paths());
         let test = self
             .evidence
             .test
@@ -86,6 +102,7 @@ pub fn load(project: &Project, id: &Option<String>) -> Option<Handoff> {
 
 /// Whether the slice's files changed after it was handed in.
 pub fn is_outdated(project: &Project, active: &ActivePlan) -> Result<bool> {
-    load(project, &active.handoff)
-        .map_or(Ok(false), |handoff| Ok(work::so_far(project, active)?.0 != handoff.changes))
+    load(project, &active.handoff).map_or(Ok(false), |handoff| {
+        Ok(work::since_opened(project, active)?.own != handoff.changes)
+    })
 }

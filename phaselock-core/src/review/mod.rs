@@ -5,5 +5,7 @@ pub mod evidence;
 pub mod file_diff;
 pub mod handoff;
 pub mod pending;
+mod secrets;
+
 pub mod verify;
 pub mod view;

@@ -24,7 +24,7 @@ use crate::{
     tree::{diff, objects},
 };
 
-/// Something to show to a person, and then to pass to [`Engine::approve`].
+/// Something to show to a person, and then to pass to [`Engine::approve`](crate::Engine::approve).
 #[derive(Clone, Debug)]
 pub struct Pending {
     pub(crate) subject: Subject,
@@ -137,12 +137,12 @@ fn pending_slice(project: &Project, state: &State, active: &ActivePlan) -> Resul
             "a hold stands on {files}; run `phaselock restore` or `phaselock accept` first"
         ));
     }
-    let is_void = handoff::is_outdated(project, active)?;
-    match handoff::load(project, &active.handoff).filter(|_| !is_void) {
-        Some(handoff) => Ok(Pending {
-            subject: Subject::Slice(view::of_handoff(project, &handoff, Some(active))?),
-            digest: handoff.digest(),
-        }),
+    let is_outdated = handoff::is_outdated(project, active)?;
+    match handoff::load(project, &active.handoff).filter(|_| !is_outdated) {
+        Some(handoff) => {
+            let review = view::of_handoff(project, state, &handoff)?;
+            Ok(Pending { digest: review.digest(active), subject: Subject::Slice(review) })
+        }
         None => {
             approve::reopen(
                 project,

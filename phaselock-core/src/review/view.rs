@@ -1,5 +1,7 @@
 //! One slice, as a reviewer sees it.
 
+use std::{collections::BTreeMap, path::Path};
+
 use phaselock_gate::SignedChange;
 use phaselock_lint::Stage;
 use phaselock_slice::{Pattern, Plan, Tier};
@@ -7,25 +9,26 @@ use serde::Serialize;
 
 use super::{
     evidence,
-    file_diff::FileDiff,
+    file_diff::{self, AtOpening, FileDiff},
     handoff::{self, Evidence, Handoff},
 };
 use crate::{
     access,
     error::{Error, Result, refuse},
     layout::plan_path,
-    ledger::work,
+    ledger::{
+        blobs::Blobs,
+        unreviewed,
+        work::{self, Share},
+    },
     plan::{
         drafts,
         progress::{self, SliceStatus},
     },
-    project::Project,
-    state::{ActivePlan, store},
-    text::digest,
-    tree::{
-        objects,
-        version::{self, Version},
-    },
+    project::{Project, classes::is_protected},
+    state::{ActivePlan, State, Stray, store},
+    text::{digest, json},
+    tree::{compare::Change, objects, version},
 };
 
 /// Everything that a person needs to judge a slice.
@@ -48,36 +51,55 @@ pub struct Review {
     pub untouched: Vec<Pattern>,
     /// What changed.
     pub files: Vec<FileDiff>,
+    /// Changes outside the plan that may be anyone's. They are shown apart, and not signed.
+    pub unknown: Vec<FileDiff>,
     /// What the tools found.
     #[serde(flatten)]
     pub evidence: Evidence,
     #[serde(skip)]
     pub(crate) signed: Vec<SignedChange>,
+    /// For a review of all changes since a base: that base's commit.
+    #[serde(skip)]
+    pub(crate) base: Option<String>,
 }
 
-pub fn of_handoff(
-    project: &Project,
-    handoff: &Handoff,
-    active: Option<&ActivePlan>,
-) -> Result<Review> {
+impl Review {
+    /// Names what a person sees of a slice in review: its record, and the changes to be signed.
+    pub(crate) fn digest(&self, active: &ActivePlan) -> String {
+        digest(json(&(&active.handoff, &self.signed)))
+    }
+}
+
+/// While the slice is the current one, what is unreviewed in it is asked of the ledger afresh, so
+/// that a person signs what `verify` will look for. A finished slice shows what it showed then.
+pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result<Review> {
     let Handoff { slice, changes, .. } = handoff;
-    let plan = objects::load(project, &handoff.plan_digest)
-        .ok()
-        .and_then(|text| Plan::parse(&String::from_utf8_lossy(&text)).ok());
-    let side = |version: &Option<Version>| {
-        version
-            .as_ref()
-            .map(|version| (version.mode.in_git(), version::content(project, Some(version)).ok()))
+    let active = state.active();
+    let (share, blobs) = match active {
+        Some(active) => {
+            let ledger = unreviewed::of_work_tree(project, state)?;
+            (work::share(project, active, &ledger, changes)?, ledger.blobs)
+        }
+        None => (handoff.share.clone().unwrap_or_default(), Blobs::new(project)),
     };
-    let is_planned = |path: &str| slice.files.iter().any(|file| file.matches(path));
+    let mut files = files_of(project, &blobs, &share, changes)?;
+    files
+        .iter_mut()
+        .for_each(|file| file.planned = slice.files.iter().any(|glob| glob.matches(&file.path)));
     let mut evidence = handoff.evidence.clone();
     if let Some(active) = active.filter(|active| active.schedule.in_review()) {
-        evidence.outside = work::so_far(project, active)?.1;
+        let now = work::since_opened(project, active)?;
+        evidence.outside = now.outside;
         evidence.problems.extend(
-            handoff::is_outdated(project, active)?
+            (now.own != *changes)
                 .then(|| "files changed after `slice done`, so this evidence is void".into()),
         );
     }
+    evidence.notes.extend(state.decisions.notices.iter().cloned());
+    let plan = objects::load(project, &handoff.plan_digest)
+        .ok()
+        .and_then(|text| Plan::parse(&String::from_utf8_lossy(&text)).ok());
+    let is_untouched = |glob: &&Pattern| files.iter().all(|file| !glob.matches(&file.path));
     Ok(Review {
         plan: handoff.plan.clone(),
         title: plan.as_ref().map_or("", Plan::title).to_owned(),
@@ -87,26 +109,77 @@ pub fn of_handoff(
             if active.schedule.in_review() { "in_review" } else { "open" }
         }),
         slices: active.map(|active| SliceStatus::all(&active.schedule, true)).unwrap_or_default(),
-        untouched: slice
-            .files
-            .iter()
-            .filter(|file| changes.iter().all(|change| !file.matches(&change.path)))
-            .cloned()
-            .collect(),
-        files: changes
-            .iter()
-            .map(|change| {
-                FileDiff::new(
-                    &change.path,
-                    is_planned(&change.path),
-                    side(&change.before),
-                    side(&change.after),
-                )
-            })
-            .collect(),
+        untouched: slice.files.iter().filter(is_untouched).cloned().collect(),
+        unknown: stray_diffs(
+            project,
+            state
+                .decisions
+                .unknown
+                .iter()
+                .filter(|(path, _)| files.iter().all(|file| file.path != **path)),
+        )?,
+        files,
         evidence,
-        signed: Vec::new(),
+        signed: share.signed,
+        base: None,
     })
+}
+
+/// The signed changes, and those of the slice's others that git would not commit.
+fn files_of(
+    project: &Project,
+    blobs: &Blobs,
+    share: &Share,
+    changes: &[Change],
+) -> Result<Vec<FileDiff>> {
+    let mut unsigned: BTreeMap<_, _> =
+        changes.iter().map(|change| (&change.path, change)).collect();
+    let versions = share.signed.iter().flat_map(|change| [&change.before, &change.after]);
+    blobs.load(versions.flatten().map(String::as_str))?;
+    let mut files = Vec::new();
+    for change in &share.signed {
+        let at_opening = match unsigned.remove(&change.path) {
+            None => AtOpening::AsNow,
+            Some(change) => version::content(project, change.before.as_ref())
+                .map_or(AtOpening::Unknown, AtOpening::Was),
+        };
+        files.push(file_diff::of_signed(blobs, change, at_opening)?);
+    }
+    unsigned.retain(|path, _| !share.from_base.contains(*path));
+    files.extend(unsigned_diffs(project, &Vec::from_iter(unsigned.into_values()))?);
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(files)
+}
+
+fn unsigned_diffs(project: &Project, changes: &[&Change]) -> Result<Vec<FileDiff>> {
+    let paths = changes.iter().map(|change| &*change.path);
+    let ignored = project.git().ignored(paths.filter(|path| !is_protected(path)))?;
+    // Git does not see the settings in a user's home folder, and those can hold tokens too.
+    let is_ignored = |path: &String| {
+        ignored.contains(path) || Path::new(path).is_absolute() || path.ends_with(".local.json")
+    };
+    Ok(changes
+        .iter()
+        .map(|change| file_diff::of_snapshots(project, change, is_ignored(&change.path)))
+        .collect())
+}
+
+/// Stray changes, each from how the file was before to how it is now.
+pub fn stray_diffs<'s>(
+    project: &Project,
+    strays: impl Iterator<Item = (&'s String, &'s Stray)>,
+) -> Result<Vec<FileDiff>> {
+    let as_change = |(path, stray): (&String, &Stray)| {
+        Ok(Change {
+            path: path.clone(),
+            before: stray.before.clone(),
+            after: version::current(project, path)?,
+        })
+    };
+    let changes = strays.map(as_change).collect::<Result<Vec<_>>>()?;
+    let mut files = unsigned_diffs(project, &Vec::from_iter(&changes))?;
+    files.iter_mut().for_each(|file| file.planned = false);
+    Ok(files)
 }
 
 /// The slice in review, or the open one so far, or the last that was finished.
@@ -121,7 +194,7 @@ pub fn current(project: &Project) -> Result<Review> {
     };
     handoff.map_or_else(
         || refuse("there is no slice to review"),
-        |handoff| of_handoff(project, &handoff, access.state.active()),
+        |handoff| of_handoff(project, &access.state, &handoff),
     )
 }
 

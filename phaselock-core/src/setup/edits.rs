@@ -71,7 +71,7 @@ pub fn apply(environment: &Environment, changes: &Changes) -> Result<()> {
         }
     }
     match changes.guards {
-        Some(true) => store::current(&discovery::load(environment, &changes.root))
+        Some(true) => store::refresh(&discovery::load(environment, &changes.root))
             .and_then(|_| home.remember(&changes.root)),
         Some(false) => home.forget(&changes.root),
         None => Ok(()),

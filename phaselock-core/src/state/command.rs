@@ -10,26 +10,71 @@ use super::{ActivePlan, Decisions};
 use crate::{sys::processes::Process, tree::version::Version};
 
 /// A command that has started.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct RunningCommand {
     pub conversation: String,
-    pub summary: String,
     pub number: u64,
+    pub kind: Kind,
+    /// The start of its first line, for messages.
+    pub summary: String,
+    /// Its text, cut to a few thousand bytes, for a comparison that is made up later.
+    pub text: String,
+    /// The folders that it starts in or enters, from which its text may name a file.
+    pub folders: Vec<String>,
     /// It runs `phaselock restore`, so a restore during it is the agent's.
-    #[serde(default)]
     pub restores: bool,
-    pub is_abandoned: bool,
+    /// It installs packages or git hooks.
+    pub installs: bool,
+    /// It could throw uncommitted work away by other means than a visible write.
+    pub may_discard: bool,
+    /// It has git overwrite files by name, as `git checkout -- FILE` does.
+    pub overwrites_with_git: bool,
+    /// The names of the files that its package tool usually writes.
+    pub usual_outputs: Vec<String>,
     /// Its host, and the hook that announced it.
     pub processes: Option<(Process, Process)>,
+    /// The work tree just before it.
     pub snapshot: String,
     #[serde(rename = "opening")]
     pub writable: Writable,
-    /// Versions that are no stray change: a held file put back, a gate file that a person removed.
-    pub held: BTreeMap<String, Option<Version>>,
     #[serde(rename = "moves")]
     pub git_before: Option<GitBefore>,
-    pub usual_outputs: Vec<String>,
+    /// The files that were held when it started, each with the version that ends its hold.
+    pub held: BTreeMap<String, Option<Version>>,
+    /// Versions that someone else is known to have written meanwhile.
+    pub accounted_for: BTreeMap<String, Option<Version>>,
     pub undo: Option<Box<Undo>>,
+    /// Its end was reported, and the comparison failed.
+    pub has_ended: bool,
+    /// Its conversation has gone on without a report of its end.
+    pub is_abandoned: bool,
+    /// The last occasion on which it was compared without such a report.
+    pub compared_at: Option<Occasion>,
+}
+
+/// What kind of call a command is.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    #[default]
+    Shell,
+    /// An MCP tool, or another tool that we do not know.
+    Tool,
+    /// A slice's formatters or its `verify` command, run by `slice done`.
+    SliceCheck,
+    /// It runs in a folder above the project, and does not point at the project.
+    Nearby,
+}
+
+/// An occasion for making up a missed comparison. Each is a surer sign than the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Occasion {
+    /// The conversation makes another call, which may run beside this one.
+    NextCall,
+    /// A slice is handed in, or something is committed or pushed.
+    Publishing,
+    /// The conversation gets a prompt, or stops.
+    TurnEnded,
 }
 
 /// What is writable at one moment. A command is judged by what was writable when it started.
@@ -62,7 +107,7 @@ impl Writable {
         }
     }
 
-    /// Facts with no hold, to ask what was open.
+    /// The gate's facts for this moment, leaving out any hold.
     pub fn facts(&self) -> Facts {
         let mut facts = Facts::default();
         facts.phase = self.slice.clone().map_or(Phase::Locked, Phase::Open);
@@ -77,7 +122,9 @@ impl Writable {
 pub struct GitBefore {
     /// The command also runs something opaque, so not every change is git's.
     pub is_mixed: bool,
+    /// The commits of all branches and tags.
     pub tips: Vec<String>,
+    /// The newest commit of the stash.
     pub stash: Option<String>,
     /// The files of an unfinished merge.
     pub merged: BTreeSet<String>,
@@ -87,5 +134,7 @@ pub struct GitBefore {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Undo {
     pub decisions: Decisions,
+    #[serde(default)]
+    pub has_lost_records: bool,
     pub files: BTreeMap<String, Option<String>>,
 }

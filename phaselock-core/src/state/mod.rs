@@ -29,9 +29,17 @@ pub struct State {
     pub hosts: Vec<Process>,
     /// The branch that was checked out at the last look.
     pub branch: Option<String>,
-    /// The file was missing, or not Phaselock's own.
+    /// What a comparison that was made up later found, until the agent has been told.
+    pub untold: Vec<String>,
+    /// An earlier state was removed or damaged, so nobody knows what it held. Until a person
+    /// accepts that, the agent may commit only what is reviewed.
+    pub has_lost_records: bool,
+    /// Nothing usable was stored.
     #[serde(skip)]
     pub is_new: bool,
+    /// The usual file fails its seal, so this state is kept in another file beside it.
+    #[serde(skip)]
+    pub is_beside_damaged: bool,
 }
 
 /// What people have decided, and how far the work has come.
@@ -42,8 +50,16 @@ pub struct Decisions {
     pub plans: Vec<ActivePlan>,
     /// Plans that do not wait while their digest stays the same.
     pub ended: BTreeMap<String, String>,
-    pub hold: BTreeMap<String, Held>,
+    /// Stray changes that are taken as the agent's.
+    pub hold: BTreeMap<String, Stray>,
+    /// A further stray change came while the hold stood.
     pub hold_is_repeated: bool,
+    /// Stray changes that may be anyone's.
+    pub unknown: BTreeMap<String, Stray>,
+    /// Uncommitted work that a command threw away, where that started no hold.
+    pub discarded: BTreeMap<String, Stray>,
+    /// What the person should hear of, in `status` and at the next review.
+    pub notices: Vec<String>,
     /// Stray changes that went into the stash, and are held again if they come back.
     pub stashed_strays: BTreeSet<String>,
     pub grants: Vec<Grant>,
@@ -62,19 +78,25 @@ pub struct Decisions {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ActivePlan {
     pub name: String,
-    /// Of the approved text, and the name of its saved copy.
+    /// The digest of the approved text, which is also the name of its saved copy.
     pub digest: String,
     pub tier: Tier,
     pub schedule: Schedule,
     /// The digest of each gate file that it rests on.
     pub gates: BTreeMap<String, String>,
-    /// The digest of the signers. While it holds, those files need not be verified again.
+    /// The digest of the signers. While that stays the same, no signature is verified again.
     pub signers: String,
     pub branch: Option<String>,
     /// Branches that it does not follow onto.
     pub other_branches: BTreeSet<String>,
     /// The snapshot from when the current slice opened.
     pub baseline: String,
+    /// The commit that the plan's work starts from.
+    #[serde(default)]
+    pub commit: Option<String>,
+    /// The calls in the current slice that left changes of unknown origin, by number.
+    #[serde(default)]
+    pub calls_with_unknown: BTreeSet<u64>,
     /// Files that joined the slice: a package tool's outputs, and accepted changes.
     pub joined: BTreeSet<String>,
     /// The accepted ones among them, which the agent may go on to edit.
@@ -86,12 +108,16 @@ pub struct ActivePlan {
     pub handoff: Option<String>,
 }
 
+/// A change that no plan or grant opened.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Held {
+pub struct Stray {
+    /// What `restore` brings back.
     pub before: Option<Version>,
+    /// How the command left the file.
     pub after: Option<Version>,
-    /// Its path occurs in the command's text, so it is not a person's edit.
-    pub is_agents: bool,
+    /// The agent may undo it, as long as the file is still as the command left it.
+    #[serde(rename = "is_agents")]
+    pub agent_may_restore: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -116,6 +142,13 @@ impl State {
         self.decisions.plans.iter().find(|plan| plan.branch == self.branch)
     }
 
+    /// Tells the commands that are running that this change is not theirs.
+    pub fn account_for(&mut self, path: &str, version: Option<&Version>) {
+        for running in self.running.values_mut() {
+            running.accounted_for.insert(path.to_owned(), version.cloned());
+        }
+    }
+
     pub fn active_mut(&mut self) -> Option<&mut ActivePlan> {
         self.decisions.plans.iter_mut().find(|plan| plan.branch == self.branch)
     }
@@ -128,6 +161,26 @@ impl Decisions {
         self.waivers.clear();
     }
 
+    /// The held and the unknown changes.
+    pub fn strays(&self) -> impl Iterator<Item = (&String, &Stray)> {
+        self.hold.iter().chain(&self.unknown)
+    }
+
+    /// The change that `restore` would undo in this file.
+    pub fn stray(&self, path: &str) -> Option<&Stray> {
+        self.hold.get(path).or(self.unknown.get(path)).or(self.discarded.get(path))
+    }
+
+    /// Leaves a notice for the person, and says whether it is new.
+    pub fn notify(&mut self, notice: String) -> bool {
+        const MOST_NOTICES: usize = 20;
+        let is_new = !self.notices.contains(&notice);
+        self.notices.extend(is_new.then_some(notice));
+        self.notices.drain(..self.notices.len().saturating_sub(MOST_NOTICES));
+        is_new
+    }
+
+    /// Leaves a person's remark for the agent.
     pub fn tell(&mut self, remark: String) {
         self.remark = Some((now(), remark));
     }

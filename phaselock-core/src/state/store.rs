@@ -1,4 +1,9 @@
 //! The state's one sealed file, which is read freely and replaced under a lock.
+//!
+//! A file that fails its seal is never overwritten: it may be another user's, or the only record
+//! of a hold. The work tree then counts as locked, and a fresh state goes in a file beside it.
+
+use std::path::{Path, PathBuf};
 
 use super::{State, journal};
 use crate::{
@@ -11,65 +16,128 @@ use crate::{
 
 const VERSION: u32 = 1;
 
-/// State that fails its seal counts as none, which is locked.
-pub fn read(project: &Project) -> Result<State> {
-    let bytes = files::read(&project.root.join(STATE))?.unwrap_or_default();
+enum Stored {
+    Missing,
+    FailsSeal,
+    Sealed(Box<State>),
+}
+
+/// The key by which a state shows that this user's Phaselock wrote it; none before the first write.
+fn seal_key(home: Home) -> Result<Option<[u8; 32]>> {
+    Ok(files::read(&home.keys().join("seal"))?.map(|secret| *blake3::hash(&secret).as_bytes()))
+}
+
+fn seal(key: &[u8; 32], text: &str) -> String {
+    blake3::keyed_hash(key, text.as_bytes()).to_hex().to_string()
+}
+
+/// The name depends on the key, so two users of one work tree do not overwrite each other.
+fn file_beside(project: &Project, key: &[u8; 32]) -> PathBuf {
+    project.root.join(format!("{STATE}.{}", &seal(key, "name")[..12]))
+}
+
+fn open(file: &Path, key: Option<&[u8; 32]>) -> Result<Stored> {
+    let Some(bytes) = files::read(file)? else { return Ok(Stored::Missing) };
     let text = String::from_utf8_lossy(&bytes);
     let (header, body) = text.split_once('\n').unwrap_or_default();
-    let (version, seal) = header
-        .strip_prefix("phaselock-state ")
-        .and_then(|rest| rest.split_once(' '))
-        .unwrap_or_default();
+    let fields = header.strip_prefix("phaselock-state ").and_then(|rest| rest.split_once(' '));
+    let (version, found_seal) = fields.unwrap_or_default();
     if let Some(found) = version.parse::<u32>().ok().filter(|found| *found > VERSION) {
         return invalid(format!(
             "{STATE} has format version {found}; upgrade Phaselock to read it"
         ));
+    } else if key.is_none_or(|key| seal(key, body) != found_seal) {
+        return Ok(Stored::FailsSeal);
     }
-    if !body.is_empty() && seal_of(project.home(), body)? == seal {
-        let state: State = serde_json::from_str(body).map_err(Error::within(STATE))?;
-        if project.fault.is_some() || state.project == project.config.id {
-            return Ok(state);
+    serde_json::from_str(body).map(Stored::Sealed).map_err(Error::within(STATE))
+}
+
+/// The state as it was stored.
+pub fn read(project: &Project) -> Result<State> {
+    let key = seal_key(project.home())?;
+    let mut stored = open(&project.root.join(STATE), key.as_ref())?;
+    let is_beside_damaged = matches!(stored, Stored::FailsSeal);
+    if let Some(key) = key.filter(|_| is_beside_damaged) {
+        stored = open(&file_beside(project, &key), Some(&key))?;
+    }
+    Ok(match stored {
+        Stored::Sealed(state) if project.fault.is_some() || state.project == project.config.id => {
+            State { is_beside_damaged, ..*state }
         }
+        _ => State {
+            project: project.config.id.clone(),
+            has_lost_records: is_beside_damaged || project.home().remembers(&project.root),
+            is_new: true,
+            is_beside_damaged,
+            ..State::default()
+        },
+    })
+}
+
+/// The state as it stands on the checked-out branch. Nothing is written.
+pub fn current(project: &Project) -> Result<State> {
+    let mut state = read(project)?;
+    follow_branch(project, &mut state)?;
+    Ok(state)
+}
+
+/// As [`current`], and stores the state if it is new, or if the folder or the branch has changed.
+pub fn refresh(project: &Project) -> Result<State> {
+    let state = read(project)?;
+    let has_switched = !state.decisions.plans.is_empty()
+        && project.git().branch().is_some_and(|now| Some(now) != state.branch);
+    if project.fault.is_some() || (state.root == slashed(&project.root) && !has_switched) {
+        return Ok(state);
     }
-    Ok(State { project: project.config.id.clone(), is_new: true, ..State::default() })
+    update(project, |_| Ok(()))?;
+    Ok(State { is_new: state.is_new, ..read(project)? })
 }
 
 /// Locks, reads, changes and replaces the state. Nothing is stored if `change` fails.
 pub fn update<T>(project: &Project, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
     local::prepare(project)?;
     let _lock = files::lock(&project.local("lock"))?;
-    let mut state = read(project)?;
-    follow_branch(project, &mut state)?;
+    let mut state = current(project)?;
     let outcome = change(&mut state)?;
-    if project.fault.is_none() && state.root != slashed(&project.root) {
-        if state.is_new
-            && (project.root.join(STATE).exists() || project.home().remembers(&project.root))
-        {
-            journal::log(
-                project,
-                "reset",
-                &format!("{STATE} was missing or edited, so the work tree starts locked"),
-            );
+    let is_newly_here = project.fault.is_none() && state.root != slashed(&project.root);
+    if is_newly_here {
+        if state.is_new && state.has_lost_records {
+            let reason = format!("{STATE} was missing or edited, so the work tree starts locked");
+            journal::log(project, "reset", &reason);
         }
-        project.home().remember(&project.root)?;
         state.root = slashed(&project.root);
     }
-    let body = json(&state);
-    let seal = seal_of(project.home(), &body)?;
-    files::write(&project.root.join(STATE), format!("phaselock-state {VERSION} {seal}\n{body}"))?;
+    write(project, &state)?;
+    // The state comes first, or a process killed in between would seem to have lost it.
+    if is_newly_here {
+        project.home().remember(&project.root)?;
+    }
     Ok(outcome)
 }
 
-/// A plan moves onto a branch that is new, if that was made from the plan's own.
+fn write(project: &Project, state: &State) -> Result<()> {
+    let key = match seal_key(project.home())? {
+        Some(key) => key,
+        None => {
+            files::create(&project.home().keys().join("seal"), platform::random_hex()?)?;
+            seal_key(project.home())?.unwrap_or_default()
+        }
+    };
+    let file =
+        if state.is_beside_damaged { file_beside(project, &key) } else { project.root.join(STATE) };
+    let body = json(state);
+    files::write(&file, format!("phaselock-state {VERSION} {}\n{body}", seal(&key, &body)))
+}
+
+/// When the branch has changed, takes the plan along if the new branch was made from the plan's.
 fn follow_branch(project: &Project, state: &mut State) -> Result<()> {
     let Some(branch) = project.git().branch().filter(|now| Some(now) != state.branch.as_ref())
     else {
         return Ok(());
     };
-    let is_taken = state.decisions.plans.iter().any(|plan| plan.branch.as_ref() == Some(&branch));
-    for plan in
-        state.decisions.plans.iter_mut().filter(|plan| plan.branch.as_ref() != Some(&branch))
-    {
+    let plans = &mut state.decisions.plans;
+    let is_taken = plans.iter().any(|plan| plan.branch.as_ref() == Some(&branch));
+    for plan in plans.iter_mut().filter(|plan| plan.branch.as_ref() != Some(&branch)) {
         if !is_taken && plan.branch == state.branch && !plan.other_branches.contains(&branch) {
             plan.other_branches = project.git().branches()?;
             plan.branch = Some(branch.clone());
@@ -79,26 +147,4 @@ fn follow_branch(project: &Project, state: &mut State) -> Result<()> {
     }
     state.branch = Some(branch);
     Ok(())
-}
-
-/// The state, brought up to date first if it is new, or the folder or the branch has changed.
-pub fn current(project: &Project) -> Result<State> {
-    let state = read(project)?;
-    let has_moved = !state.decisions.plans.is_empty()
-        && project.git().branch().is_some_and(|now| Some(now) != state.branch);
-    if project.fault.is_some() || (state.root == slashed(&project.root) && !has_moved) {
-        return Ok(state);
-    }
-    update(project, |_| Ok(()))?;
-    Ok(State { is_new: state.is_new, ..read(project)? })
-}
-
-/// A keyed digest, by which the state shows that Phaselock wrote it.
-fn seal_of(home: Home, text: &str) -> Result<String> {
-    let path = home.keys().join("seal");
-    if !path.exists() {
-        files::create(&path, platform::random_hex()?)?;
-    }
-    let key = blake3::hash(&files::read(&path)?.unwrap_or_default());
-    Ok(blake3::keyed_hash(key.as_bytes(), text.as_bytes()).to_hex().to_string())
 }

@@ -188,3 +188,10 @@ pub fn apply(
         None => remove_with_folders(&root.join(path), root),
     })
 }
+
+/// Whether `path` is the file that had this stamp, perhaps under another name.
+pub fn is_same_file(stamp_before: &str, path: &Path) -> bool {
+    // Renaming changes the time in a stamp, and leaves the size and the file's number.
+    let identity = |stamp: &str| stamp.split('.').take(2).map(str::to_owned).collect::<Vec<_>>();
+    path.symlink_metadata().is_ok_and(|found| identity(&stamp(&found)) == identity(stamp_before))
+}

@@ -7,9 +7,10 @@ use std::{
     process::{Command, Stdio},
 };
 
+use super::{files, platform};
 use crate::{
     error::{Error, Result},
-    text::names_in,
+    text::{bytes_of, names_in},
 };
 
 #[derive(Clone, Copy)]
@@ -31,7 +32,11 @@ impl<'a> Git<'a> {
     /// Runs git. It is an error only if git could not be started.
     fn attempt(self, words: &[&str], input: &[u8]) -> Result<std::process::Output> {
         let mut command = Command::new("git");
-        command.arg("--no-optional-locks").args(words).current_dir(self.folder).env("LC_ALL", "C");
+        command
+            .arg("--no-optional-locks")
+            .args(words.iter().map(|word| platform::path_of(word)))
+            .current_dir(self.folder)
+            .env("LC_ALL", "C");
         // Inside a git hook, these variables would point git at the caller's repository and index.
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"] {
             command.env_remove(name);
@@ -105,7 +110,7 @@ impl<'a> Git<'a> {
         }
         for (prefix, input) in inputs {
             let output = Git::at(&self.folder.join(prefix))
-                .attempt(&["check-ignore", "-z", "--stdin"], input.as_bytes())?;
+                .attempt(&["check-ignore", "-z", "--stdin"], &bytes_of(&input))?;
             ignored.extend(
                 names_in(&output.stdout)
                     .iter()
@@ -131,7 +136,9 @@ impl<'a> Git<'a> {
     /// because it is the only trace of a stash that applied with conflicts.
     pub fn may_have_conflicts(self) -> bool {
         let signs = ["AUTO_MERGE", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-        self.own_folder().is_some_and(|folder| signs.iter().any(|sign| folder.join(sign).exists()))
+        // The reftable format keeps most of these out of sight, so there git must be asked.
+        let mut signs = signs.into_iter().chain(["reftable"]);
+        self.own_folder().is_some_and(|folder| signs.any(|sign| folder.join(sign).exists()))
     }
 
     /// The id of the commit that a revision names.
@@ -184,6 +191,35 @@ impl<'a> Git<'a> {
             ".invalid" => self.line(&["symbolic-ref", "-q", "--short", "HEAD"]).ok(),
             branch => Some(branch.to_owned()),
         }
+    }
+
+    /// The commits of the stash, the newest first.
+    pub fn stashes(self) -> Vec<String> {
+        let Some(folder) = self.common_folder() else { return Vec::new() };
+        if folder.join("reftable").exists() {
+            let listed = self.text(&["stash", "list", "--format=%H"]).unwrap_or_default();
+            return listed.lines().map(str::to_owned).collect();
+        }
+        let log = files::read_source(&folder.join("logs/refs/stash")).unwrap_or_default();
+        log.lines().rev().filter_map(|line| Some(line.split(' ').nth(1)?.to_owned())).collect()
+    }
+
+    /// The files that differ between two revisions, or between one and the work tree. None, if git
+    /// does not know a revision.
+    pub fn differing(self, revisions: &[&str]) -> BTreeSet<String> {
+        let flags = ["diff", "--name-only", "--no-renames", "--relative", "-z"];
+        self.names(&[&flags, revisions, &["--"]].concat()).into_iter().flatten().collect()
+    }
+
+    /// Runs a command on each of many paths, a few hundred at a time, and joins the `-z` output.
+    pub fn names_for(self, words: &[&str], paths: &[&str]) -> Result<Vec<String>> {
+        let run = |paths| self.names(&[&["--literal-pathspecs"], words, &["--"], paths].concat());
+        Ok(paths.chunks(200).map(run).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// Whether git takes notice of the executable bit here.
+    pub fn tracks_modes(self) -> bool {
+        !self.line(&["config", "--bool", "core.fileMode"]).is_ok_and(|value| value == "false")
     }
 
     /// The names of local and remote branches.

@@ -3,5 +3,7 @@
 pub mod clock;
 pub mod files;
 pub mod git;
+pub mod ignore_files;
+
 pub mod platform;
 pub mod processes;

@@ -1,14 +1,15 @@
 //! Links, permissions, random numbers and background programs.
 
 use std::{
+    ffi::OsString,
     fs::{self, Metadata},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
 use crate::{
     error::{Error, Result},
-    text::digest,
+    text::{bytes_of, digest},
 };
 
 /// Gives 64 random hexadecimal digits.
@@ -69,3 +70,11 @@ mod other {
 pub use other::*;
 #[cfg(unix)]
 pub use unix::*;
+
+/// The path that a name from [`crate::text::name_of`] stands for.
+pub fn path_of(name: &str) -> PathBuf {
+    #[cfg(unix)]
+    return <OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes_of(name)).into();
+    #[cfg(not(unix))]
+    name.into()
+}

@@ -1,7 +1,9 @@
 //! Files as they were in a snapshot.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
+    fs::{self, Metadata},
+    io,
     path::Path,
 };
 
@@ -15,7 +17,7 @@ use crate::{
     error::{Error, Result},
     project::{Project, classes::is_protected, local},
     sys::{git::Git, platform},
-    text::slashed,
+    text::{bytes_of, name_of, slashed},
 };
 
 /// More names than this are not put on a command line.
@@ -38,18 +40,55 @@ pub fn versions(
     }
     for (prefix, names) in clean {
         let Some(head) = head_of(project, snapshot, &prefix) else { continue };
-        let Some(copy) = check_out(project, &project.root.join(&prefix), &head, Some(&names))?
-        else {
+        let Some(copy) = check_out(project, &project.file(&prefix), &head, Some(&names))? else {
             continue;
         };
+        let sizes = sizes_in_index(Git::at(&project.file(&prefix)), &names);
         for name in names {
-            versions.insert(
+            let (path, file) = (
                 format!("{prefix}{name}"),
-                version::capture(project, &copy.path().join("tree").join(&name))?,
+                copy.path().join("tree").join(platform::path_of(&name)),
             );
+            as_it_lay(project, &file, &path, sizes.get(&name).copied())
+                .map_err(Error::io(&file))?;
+            versions.insert(path, version::of_checked_out(project, &file)?);
         }
     }
     Ok(versions)
+}
+
+/// The size that each file had in the work tree when git last looked at it.
+fn sizes_in_index(git: Git, names: &BTreeSet<String>) -> HashMap<String, u64> {
+    let names: Vec<_> = names.iter().map(String::as_str).take(MOST_ARGUMENTS).collect();
+    let records = git.names_for(&["ls-files", "-z", "--debug"], &names).unwrap_or_default();
+    // Each record holds the details of the name before it, and then the next name.
+    let size = |pair: &[String]| {
+        let size = pair[1].split_once("size: ")?.1.split_whitespace().next()?.parse().ok()?;
+        Some((pair[0].rsplit('\n').next()?.to_owned(), size))
+    };
+    records.windows(2).filter_map(size).collect()
+}
+
+/// Gives a fresh checkout of `path` the line ends and permissions that it had in the work tree.
+/// Git calls a file clean with either kind of line end, and keeps only the executable bit.
+fn as_it_lay(project: &Project, copy: &Path, path: &str, size: Option<u64>) -> io::Result<()> {
+    let Some(found) = copy.symlink_metadata().ok().filter(Metadata::is_file) else { return Ok(()) };
+    if let Some(size) = size.filter(|size| *size != found.len()) {
+        let unix = name_of(&fs::read(copy)?).replace("\r\n", "\n");
+        let spellings = [bytes_of(&unix.replace('\n', "\r\n")), bytes_of(&unix)];
+        let fitting = spellings.into_iter().find(|bytes| bytes.len() as u64 == size);
+        fitting.into_iter().try_for_each(|bytes| fs::write(copy, bytes))?;
+    }
+    let in_tree = project.file(path).symlink_metadata().ok().filter(Metadata::is_file);
+    let is_executable = |bits: u32| bits & 0o100 != 0;
+    match (in_tree.as_ref().and_then(platform::permissions), platform::permissions(&found)) {
+        (Some(now), Some(gits))
+            if is_executable(now) == is_executable(gits) || !project.git().tracks_modes() =>
+        {
+            platform::set_permissions(copy, now)
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A copy of the whole project as it was, in the subfolder `tree`. Ignored files are linked in.
@@ -63,7 +102,11 @@ pub fn mirror(project: &Project, snapshot: &Snapshot) -> Result<TempDir> {
     let tree = copy.path().join("tree");
     for (path, entry) in snapshot.files.iter().filter(|(path, _)| !is_protected(path)) {
         // A file that has no copy is left as its commit has it.
-        let _ = version::write_back(project, &tree.join(path), entry.version.as_ref());
+        let _ = version::write_back(
+            project,
+            &tree.join(platform::path_of(path)),
+            entry.version.as_ref(),
+        );
     }
     let ignored = project.git().names(&[
         "ls-files",
@@ -78,7 +121,7 @@ pub fn mirror(project: &Project, snapshot: &Snapshot) -> Result<TempDir> {
         .filter(|path| !path.starts_with(".phaselock"))
         .map(|path| path.trim_end_matches('/'))
     {
-        // Relative, so that it also holds inside a container.
+        // The link is relative, so that it also works inside a container.
         let depth = Path::new(&project.relative(&tree.join(path))).components().count() - 1;
         let _ = platform::link(&Path::new(&"../".repeat(depth)).join(path), &tree.join(path));
     }
@@ -93,7 +136,8 @@ pub fn head_of(project: &Project, snapshot: &Snapshot, prefix: &str) -> Option<S
     })
 }
 
-/// Puts the named files of a commit, or all, into `tree` in a scratch folder; none if it has none of them.
+/// Puts a commit's files, all or the named ones, into `tree` in a scratch folder. Gives `None` if
+/// the commit has none of them.
 fn check_out(
     project: &Project,
     folder: &Path,
@@ -132,7 +176,7 @@ fn check_out(
     let git = Git::at(top).with_index(&index);
     git.feed(
         &["update-index", "-z", "--index-info"],
-        entries.iter().filter_map(from_top).collect::<String>().as_bytes(),
+        &bytes_of(&entries.iter().filter_map(from_top).collect::<String>()),
     )?;
     git.text(&["checkout-index", "--all", &format!("--prefix={}/", slashed(&files))])?;
     std::fs::rename(files.join(inner), copy.path().join("tree")).map_err(Error::io(&files))?;

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    checkout,
+    checkout, routine,
     snapshot::{self, Snapshot},
-    version::{self, Version},
-    watched,
+    version::{self, Mode, Version},
 };
 use crate::{
     error::Result,
@@ -37,7 +36,7 @@ pub fn candidates(
     let mut paths: BTreeSet<_> =
         before.files.keys().chain(after.files.keys()).filter(differs).cloned().collect();
     for prefix in before.heads.keys().chain(after.heads.keys()).collect::<BTreeSet<_>>() {
-        let folder = project.root.join(prefix);
+        let folder = project.file(prefix);
         let git = Git::at(&folder);
         let names =
             match [before, after].map(|snapshot| checkout::head_of(project, snapshot, prefix)) {
@@ -67,34 +66,48 @@ pub fn candidates(
     Ok(paths)
 }
 
-/// `after` must be of the present.
+/// Those of `paths` that really changed. `after` must be a snapshot of the present.
 pub fn changes(
     project: &Project,
     before: &Snapshot,
     after: &Snapshot,
     paths: BTreeSet<String>,
 ) -> Result<Vec<Change>> {
-    let mut changes = Vec::new();
+    let (mut changes, tracks_modes) =
+        (Vec::new(), std::cell::LazyCell::new(|| project.git().tracks_modes()));
     for (path, old) in checkout::versions(project, before, paths)? {
         let new = after
             .files
             .get(&path)
             .map_or_else(|| version::current(project, &path), |entry| Ok(entry.version.clone()))?;
-        let was_only_hidden = old.is_none() && before.ignores(&path);
-        let is_routine = || {
-            version::content(project, new.as_ref()).is_ok_and(|new| {
-                watched::means_the_same(
-                    &path,
-                    || version::content(project, old.as_ref()).ok(),
-                    &new,
-                )
-            })
-        };
-        if old != new && !was_only_hidden && !(is_protected(&path) && is_routine()) {
-            changes.push(Change { path, before: old, after: new });
+        let change = Change { path, before: old, after: new };
+        // A file that git used to ignore, and now does not, has not changed.
+        let was_only_hidden = change.before.is_none() && before.ignores(&change.path);
+        let is_untracked_mode = || only_changes_executable_bit(&change) && !*tracks_modes;
+        if change.before != change.after
+            && !was_only_hidden
+            && !is_untracked_mode()
+            && !is_routine(project, &change)
+        {
+            changes.push(change);
         }
     }
     Ok(changes)
+}
+
+fn only_changes_executable_bit(change: &Change) -> bool {
+    let sides = change.before.as_ref().zip(change.after.as_ref());
+    sides.is_some_and(|(old, new)| {
+        old.digest == new.digest && ![old.mode, new.mode].contains(&Mode::Link)
+    })
+}
+
+fn is_routine(project: &Project, change: &Change) -> bool {
+    let before = || version::content(project, change.before.as_ref()).ok();
+    let is_same =
+        |after: Vec<u8>| routine::means_the_same(&project.root, &change.path, before, &after);
+    is_protected(&change.path)
+        && version::content(project, change.after.as_ref()).is_ok_and(is_same)
 }
 
 pub fn changes_since(project: &Project, before: &Snapshot) -> Result<Vec<Change>> {

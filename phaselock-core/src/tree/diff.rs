@@ -1,6 +1,9 @@
 //! Unified diffs. Only `\n` ends a line, so that no other character can hide one.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant},
+};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
@@ -60,4 +63,59 @@ pub fn unified(old: &[u8], new: &[u8]) -> String {
         }
     }
     text
+}
+
+/// The lines of `unified`, the diff from `old` to `new`, that the step from `old` to `between`
+/// had already added or removed. Line ends do not count, since git may have converted them.
+pub fn lines_changed_by(unified: &str, old: &[u8], between: &[u8], new: &[u8]) -> Vec<usize> {
+    let (kept_from_old, _) = common_lines(old, between);
+    let (_, there_already) = common_lines(between, new);
+    let (mut in_old, mut in_new, mut marked) = (0, 0, Vec::new());
+    for (number, line) in unified.split('\n').enumerate() {
+        match line.as_bytes().first() {
+            Some(b'@') => [in_old, in_new] = starts_of(line),
+            Some(b'-') => marked.extend((!kept_from_old.contains(&in_old)).then_some(number)),
+            Some(b'+') => marked.extend(there_already.contains(&in_new).then_some(number)),
+            _ => {}
+        }
+        in_old += usize::from(line.starts_with([' ', '-']));
+        in_new += usize::from(line.starts_with([' ', '+']));
+    }
+    marked
+}
+
+/// The first old and new line of a hunk, counted from 0, from its header `@@ -1,2 +3,4 @@`.
+fn starts_of(header: &str) -> [usize; 2] {
+    let number = |sign| {
+        header.split([sign, ',']).nth(if sign == '-' { 1 } else { 2 })?.parse::<usize>().ok()
+    };
+    ['-', '+'].map(|sign| number(sign).unwrap_or(1).saturating_sub(1))
+}
+
+/// The lines of each text, counted from 0, that the other has too.
+fn common_lines(first: &[u8], second: &[u8]) -> (HashSet<usize>, HashSet<usize>) {
+    let [first, second] = [first, second].map(|text| {
+        Vec::from_iter(text.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end))
+    });
+    let deadline = Some(Instant::now() + Duration::from_secs(5));
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &first, &second, deadline);
+    let equal = steps.iter().filter(|step| step.tag() == DiffTag::Equal);
+    equal.flat_map(|step| step.old_range().zip(step.new_range())).unzip()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{lines_changed_by, unified};
+
+    #[test]
+    fn lines_that_were_there_before_are_told_from_later_ones() {
+        let filler: String = (0..20).map(|n| format!("{n}\n")).collect();
+        let old = format!("gone early\n{filler}gone late\n");
+        let between = format!("{filler}gone late\nearly\n").replace('\n', "\r\n");
+        let new = format!("{filler}early\nlate\n");
+        let text = unified(old.as_bytes(), new.as_bytes());
+        let marked = lines_changed_by(&text, old.as_bytes(), between.as_bytes(), new.as_bytes());
+        let lines: Vec<_> = text.lines().collect();
+        assert_eq!(Vec::from_iter(marked.iter().map(|n| lines[*n])), ["-gone early", "+early"]);
+    }
 }

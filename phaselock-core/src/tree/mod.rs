@@ -4,6 +4,8 @@ pub mod checkout;
 pub mod compare;
 pub mod diff;
 pub mod objects;
+pub mod routine;
+
 pub mod snapshot;
 pub mod version;
 pub mod watched;

@@ -1,18 +1,19 @@
 //! Saved content, by its digest.
 
-use std::{collections::HashSet, io::Read, time::Duration};
+use std::{collections::HashSet, io::Read, path::PathBuf, time::Duration};
 
 use crate::{
     error::{Error, Result, invalid},
+    layout::STATE,
     project::Project,
     sys::files,
     text::{digest, json},
 };
 
-/// Starts an object that names other objects.
+/// The first line of an object that names other objects, such as a snapshot.
 const RECORD_MARK: &str = "phaselock-record 1\n";
 
-/// Another process may have saved something that the state does not mention yet.
+/// An object this young is never removed: another process may be about to mention it in the state.
 const GRACE: Duration = Duration::from_secs(10);
 
 fn digests(text: &str) -> impl Iterator<Item = String> {
@@ -33,15 +34,29 @@ pub fn load(project: &Project, id: &str) -> Result<Vec<u8>> {
     match files::read(&path)? {
         Some(content) if digest(&content) == id => Ok(content),
         _ => {
-            // So that the next snapshot saves it afresh.
+            // Without these two, the next snapshot reads every file and saves it afresh.
             files::remove(&path)?;
             files::remove(&project.local("last-snapshot"))?;
             invalid(
-                "a saved copy in .phaselock/local/objects is missing or damaged; a person can \
-                 `accept` a held file, or `plan close` and approve again",
+                "a saved copy in .phaselock/local/objects is missing or damaged, or was never \
+                 made because snapshots were full; a person can `accept` a held file, or `plan \
+                 close` and approve again",
             )
         }
     }
+}
+
+/// In bytes; zero if there is no such object.
+pub fn size(project: &Project, id: &str) -> u64 {
+    project.local("objects").join(id).metadata().map_or(0, |found| found.len())
+}
+
+pub fn exists(project: &Project, id: &str) -> bool {
+    project.local("objects").join(id).exists()
+}
+
+pub fn total_size(project: &Project) -> u64 {
+    files::walk(&project.local("objects")).iter().map(|(_, found)| found.len()).sum()
 }
 
 pub fn save_record(project: &Project, record: &impl serde::Serialize) -> Result<String> {
@@ -56,9 +71,14 @@ pub fn load_record<T: serde::de::DeserializeOwned>(project: &Project, id: &str) 
 /// Removes what the state does not lead to. Call it while the state is locked.
 pub fn sweep(project: &Project, state: &impl serde::Serialize) {
     let folder = project.local("objects");
-    let roots = json(state)
-        + " "
-        + &files::read_source(&project.local("last-snapshot")).unwrap_or_default();
+    // A state file that another user's key sealed still needs its objects.
+    let names_objects = |file: &PathBuf| {
+        file.ends_with("last-snapshot") || project.relative(file).starts_with(STATE)
+    };
+    let others = files::entries(&project.local("")).into_iter().filter(names_objects);
+    let roots = others
+        .filter_map(|file| files::read_source(&file))
+        .fold(json(state), |all, text| all + " " + &text);
     let mut live: HashSet<_> = digests(&roots).collect();
     for id in digests(&roots) {
         let Ok(mut file) = std::fs::File::open(folder.join(id)) else { continue };
@@ -76,7 +96,7 @@ pub fn sweep(project: &Project, state: &impl serde::Serialize) {
             let _ = files::remove(&path);
         }
     }
-    for (name, count) in [("sessions", 200), ("earlier", 4), ("replaced", 50), ("scratch", 8)] {
+    for (name, count) in [("sessions", 200), ("earlier", 4), ("scratch", 8)] {
         files::keep_newest(&project.local(name), count);
     }
 }

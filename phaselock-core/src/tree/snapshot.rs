@@ -9,7 +9,7 @@ use phaselock_gate::Class;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    objects,
+    objects, routine,
     version::{self, Version},
     watched,
 };
@@ -23,20 +23,26 @@ use crate::{
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// The commit of the project (under the empty name) and of nested repositories (under `folder/`).
+    /// The project's commit under the empty name, and each nested repository's under `folder/`.
     pub heads: BTreeMap<String, String>,
     /// Files that differ from their commit, and the watched ones.
     pub files: BTreeMap<String, FileEntry>,
     /// Ignored files, and folders with a final `/`.
     ignored: BTreeSet<String>,
     pub conflicted: BTreeSet<String>,
+    /// The commits of git's stash, the newest first.
+    #[serde(default)]
+    pub stashes: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FileEntry {
     pub version: Option<Version>,
-    /// While this holds, the file need not be read again.
+    /// While the file has this stamp, it need not be read again.
     stamp: Option<String>,
+    /// Snapshots were full, so the version is known and its content was not saved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    lacks_copy: bool,
 }
 
 impl Snapshot {
@@ -47,6 +53,15 @@ impl Snapshot {
     /// Whether the file was as its commit has it.
     pub fn is_clean(&self, path: &str) -> bool {
         !self.files.contains_key(path)
+    }
+
+    pub fn head(&self) -> Option<&str> {
+        self.heads.get("").map(String::as_str)
+    }
+
+    /// The files of which no copy was saved, because snapshots were full.
+    pub fn without_a_copy(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().filter(|(_, entry)| entry.lacks_copy).map(|(path, _)| path)
     }
 
     pub fn ignores(&self, path: &str) -> bool {
@@ -62,23 +77,48 @@ pub fn take(project: &Project) -> Result<Snapshot> {
     read_status(project, "", &mut snapshot, &mut paths)?;
     let last =
         files::read_source(&project.local("last-snapshot")).and_then(|id| load(project, &id).ok());
-    let mut last = last.unwrap_or_default().files;
+    let (mut last, mut to_read) = (last.unwrap_or_default().files, Vec::new());
     for path in paths {
-        let file = project.root.join(&path);
-        let stamp =
-            version::settled_stamp(&file).filter(|_| !version::is_behind_a_link(project, &path));
-        let known = last.remove(&path).filter(|known| stamp.is_some() && known.stamp == stamp);
-        let entry = known.map_or_else(
-            || version::current(project, &path).map(|version| FileEntry { version, stamp }),
-            Ok,
-        )?;
+        let stamp = version::settled_stamp(&project.file(&path))
+            .filter(|_| !version::is_behind_a_link(project, &path));
+        match last.remove(&path).filter(|known| stamp.is_some() && known.stamp == stamp) {
+            Some(known) if !known.lacks_copy => drop(snapshot.files.insert(path, known)),
+            known => to_read.push((version::size_of_copy(project, &path), path, stamp, known)),
+        }
+    }
+    // The smallest go first, so that source code has its copies when data fills the rest.
+    to_read.sort_by_key(|(size, ..)| *size);
+    let mut room = room_for(project, to_read.iter().map(|(size, ..)| size).sum());
+    for (size, path, stamp, known) in to_read {
+        let entry = if size <= room {
+            room -= size;
+            FileEntry { version: version::current(project, &path)?, stamp, lacks_copy: false }
+        } else {
+            let version =
+                known.map_or_else(|| version::peek(project, &path), |known| known.version);
+            let lacks_copy =
+                version.as_ref().is_some_and(|it| !objects::exists(project, &it.digest));
+            FileEntry { version, stamp, lacks_copy }
+        };
         snapshot.files.insert(path, entry);
     }
+    snapshot.stashes = project.git().stashes();
     Ok(snapshot)
 }
 
+/// How many of the `wanted` bytes may still be saved.
+fn room_for(project: &Project, wanted: u64) -> u64 {
+    // Measuring the folder would cost more than the few source files of a usual snapshot.
+    const ALWAYS_FITS: u64 = 256 << 10;
+    if wanted <= ALWAYS_FITS {
+        return wanted;
+    }
+    let cap = project.config.snapshots.max_size.saturating_mul(1 << 20);
+    cap.saturating_sub(objects::total_size(project)).max(ALWAYS_FITS)
+}
+
 /// Gives the name under which it is kept, for as long as the state mentions it.
-fn save(project: &Project, snapshot: &Snapshot) -> Result<String> {
+pub fn save(project: &Project, snapshot: &Snapshot) -> Result<String> {
     let id = objects::save_record(project, snapshot)?;
     files::write(&project.local("last-snapshot"), &id)?;
     Ok(id)
@@ -92,13 +132,14 @@ pub fn load(project: &Project, id: &str) -> Result<Snapshot> {
     objects::load_record(project, id)
 }
 
+/// Adds what `git status` says of the project, or of the nested repository at `prefix`.
 fn read_status(
     project: &Project,
     prefix: &str,
     snapshot: &mut Snapshot,
     paths: &mut BTreeSet<String>,
 ) -> Result<()> {
-    let folder = project.root.join(prefix);
+    let folder = project.file(prefix);
     let git = Git::at(&folder);
     let inner = git
         .top()
@@ -127,20 +168,18 @@ fn read_status(
         let path = format!("{prefix}{name}");
         let is_repository = path.ends_with('/')
             || (fields > 2 && record.split(' ').nth(2).is_some_and(|sub| sub.starts_with('S')));
-        if is_under(&path, LOCAL) || watched::is_litter(&path) {
+        if is_under(&path, LOCAL) || routine::is_litter(&path) {
             continue;
         } else if *kind == b'!' {
             let is_watched = !path.ends_with('/')
                 && matches!(classify(&path), Class::Sensitive | Class::Protected);
-            if is_watched && !watched::hides_a_cache(&project.root.join(&path)) {
+            if is_watched && !routine::hides_a_cache(&project.file(&path)) {
                 paths.insert(path);
             } else {
                 snapshot.ignored.insert(path);
             }
         } else if is_repository {
-            let nested = project.root.join(&path);
-            // A work tree or project of its own has its own guard.
-            if nested.join(".git").exists() && !nested.join(CONFIG).exists() {
+            if is_watched_repository(project, &project.file(&path)) {
                 read_status(project, &format!("{}/", path.trim_end_matches('/')), snapshot, paths)?;
             }
         } else {
@@ -149,4 +188,11 @@ fn read_status(
         }
     }
     Ok(())
+}
+
+/// A further work tree of this repository, or a project with its own config, has its own guard.
+fn is_watched_repository(project: &Project, folder: &Path) -> bool {
+    folder.join(".git").exists()
+        && !folder.join(CONFIG).exists()
+        && Git::at(folder).common_folder() != project.git().common_folder()
 }

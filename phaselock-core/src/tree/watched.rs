@@ -1,8 +1,6 @@
-//! Files that are watched although git does not report them, and changes that do not count.
+//! Files that are watched although git does not report them.
 
-use std::{collections::BTreeSet, path::Path};
-
-use serde_json::Value;
+use std::collections::BTreeSet;
 
 use crate::{
     host::settings,
@@ -11,6 +9,7 @@ use crate::{
     sys::files,
 };
 
+/// Those of the hook settings, git's own settings and the approval keys that exist.
 pub fn always_watched(project: &Project) -> BTreeSet<String> {
     let mut files = Vec::new();
     let in_project = settings::in_project().map(|name| project.root.join(name));
@@ -50,48 +49,4 @@ pub fn always_watched(project: &Project) -> BTreeSet<String> {
         .filter(|file| file.symlink_metadata().is_ok())
         .map(|file| project.relative(file))
         .collect()
-}
-
-/// What merely running code leaves behind, in a project that forgot to ignore it.
-pub fn is_litter(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    (path.contains("__pycache__/") && name.ends_with(".pyc"))
-        || matches!(name, ".DS_Store" | ".phpunit.result.cache")
-}
-
-/// Tools hide their cache folders with a `.gitignore` inside.
-pub fn hides_a_cache(file: &Path) -> bool {
-    let Some(folder) = file.parent().filter(|_| file.ends_with(".gitignore")) else { return false };
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    !folder.join(CONFIG).exists()
-        && (name.starts_with('.')
-            || matches!(&*name, "htmlcov" | "dist")
-            || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|sign| folder.join(sign).exists()))
-}
-
-/// Hosts save permissions in their settings, and git notes branches in its config.
-pub fn means_the_same(path: &str, before: impl FnOnce() -> Option<Vec<u8>>, after: &[u8]) -> bool {
-    let is_git_config = path.ends_with(".git/config");
-    if !is_git_config && !settings::is_settings_file(path) {
-        return false;
-    }
-    let gist = |bytes: &[u8]| {
-        let text = String::from_utf8_lossy(bytes);
-        let text = text.trim_start_matches('\u{feff}');
-        if is_git_config { git_gist(text) } else { settings::what_affects_hooks(path, text) }
-    };
-    gist(after).is_some_and(|after| before().and_then(|before| gist(&before)) == Some(after))
-}
-
-fn git_gist(config: &str) -> Option<Value> {
-    let mut is_routine = false;
-    let lines = config.lines().map(str::trim).filter(|line| {
-        if line.starts_with('[') {
-            let routine = ["[branch ", "[submodule ", "[lfs", "[maintenance]", "[gui]"];
-            is_routine = routine.iter().any(|start| line.starts_with(start))
-                && line.find(']') == Some(line.len() - 1);
-        }
-        !is_routine
-    });
-    Some(lines.collect())
 }

@@ -68,7 +68,11 @@ impl Walker<'_> {
         }
         self.found.has_effects = true;
         match command {
-            "commit" | "push" => self.found.publishes = true,
+            "push" => self.found.publishes = true,
+            "commit" => {
+                self.found.publishes = true;
+                self.stage(&arguments, "-a --all", "-p --patch --interactive --pathspec-from-file");
+            }
             "config" | "remote" if !among(first, "update prune") => self.write_git_file("config"),
             "update-index" if arguments.has("--assume-unchanged --skip-worktree") => {
                 self.write_git_file("index")
@@ -122,9 +126,18 @@ impl Walker<'_> {
                 return false;
             }
             "reset" => {}
-            "add" | "stage" => self.found.stages = true,
+            "add" | "stage" => {
+                self.found.stages = true;
+                let takes_all = if arguments.operands.is_empty() { "-A --all " } else { "" };
+                self.stage(
+                    &arguments,
+                    "-u --update",
+                    &format!("{takes_all}-p -i --pathspec-from-file"),
+                );
+            }
             "rm" | "apply" if arguments.has("--cached") => {}
             "rm" => {
+                self.found.overwrites_with_git = true;
                 return self.each_listed(
                     &["ls-files", "-z", "--"],
                     &arguments.operands,
@@ -142,10 +155,27 @@ impl Walker<'_> {
                 }
                 return false;
             }
-            "clean" => return self.clean(words),
+            "clean" => {
+                self.found.overwrites_with_git = true;
+                return self.clean(words);
+            }
             _ => return among(command, BOOKKEEPING),
         }
         true
+    }
+
+    /// Notes what `add` or `commit` takes in. The two lists are its flags for every tracked file,
+    /// and for files that the command's text does not tell.
+    fn stage(&mut self, arguments: &Arguments, every_tracked: &str, untold: &str) {
+        self.found.stages_tracked |= arguments.has(every_tracked);
+        let place = |word: &String| {
+            let is_plain = !word.starts_with(':') && !word.contains(['*', '?', '[']);
+            let path = self.locate(word).filter(|_| is_plain);
+            path.map_or_else(|| "/".into(), |path| crate::path::resolve(&path, false))
+        };
+        let places: Vec<_> = arguments.operands.iter().map(place).collect();
+        self.found.staged_paths.extend(places);
+        self.found.staged_paths.extend(arguments.has(untold).then(|| "/".into()));
     }
 
     fn ask_git(&self, words: &[&str]) -> Option<String> {
@@ -224,6 +254,7 @@ impl Walker<'_> {
     }
 
     fn check_out_paths(&mut self, source: Option<&str>, paths: &[String]) -> bool {
+        self.found.overwrites_with_git = true;
         let words = ["diff", "--name-only", "--no-renames", "--relative", "-z", "--end-of-options"];
         let words: Vec<_> = words.into_iter().chain(source).chain(["--"]).collect();
         self.each_listed(&words, paths, Effect::Edit)

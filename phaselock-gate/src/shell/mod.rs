@@ -99,6 +99,14 @@ pub struct Analysis {
     pub stashes: Option<Stash>,
     /// The command runs `git add`.
     pub stages: bool,
+    /// The files and folders that it stages or commits by name. `/` stands for all.
+    pub staged_paths: Vec<PathBuf>,
+    /// It stages every tracked file, as `git commit -a` does.
+    pub stages_tracked: bool,
+    /// It has git overwrite or remove files of the work tree, by name.
+    pub overwrites_with_git: bool,
+    /// It installs packages or git hooks, and so may set up the project's own git hooks.
+    pub installs: bool,
     /// The command names the folder [`Shell::secret`], or a file in it.
     pub reads_secret: bool,
     /// The arguments of each `phaselock` call in the command.

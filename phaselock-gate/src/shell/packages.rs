@@ -42,3 +42,23 @@ pub(super) fn usual_outputs(program: &str, arguments: &[String]) -> Vec<&'static
     });
     rows.flat_map(|(.., names)| names.split(' ')).collect()
 }
+
+/// Whether the command installs packages, whose scripts may set up git hooks, or sets them up
+/// itself.
+pub(super) fn installs(program: &str, arguments: &[String]) -> bool {
+    let has = |words| arguments.iter().any(|word| among(word, words));
+    let mut names = arguments.iter().map(|word| word.rsplit('/').next().unwrap_or(word));
+    match program {
+        "husky" | "simple-git-hooks" => true,
+        "yarn" if arguments.iter().all(|word| word.starts_with('-')) => true,
+        "npm" | "pnpm" | "yarn" | "bun" if has("ci prepare") => true,
+        "npm" | "pnpm" | "yarn" | "bun" | "composer" | "composer.phar" => {
+            has("install i add require update up upgrade remove")
+        }
+        "pre-commit" | "prek" | "lefthook" | "captainhook" | "grumphp" => has("install git:init"),
+        _ if among(program, "npx php docker docker-compose ddev warden lando uv poetry") => {
+            (1..).zip(names.by_ref()).any(|(next, name)| installs(name, &arguments[next..]))
+        }
+        _ => false,
+    }
+}

@@ -48,6 +48,7 @@ impl Walker<'_> {
             return None;
         }
         self.found.usual_outputs.extend(packages::usual_outputs(name, arguments));
+        self.found.installs |= packages::installs(name, arguments);
         if !among(folder, "/bin /usr/bin /usr/local/bin /opt/homebrew/bin") || !is_known(name) {
             self.found.opaque = true;
             if !is_known(name) {
