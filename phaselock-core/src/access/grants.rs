@@ -39,7 +39,7 @@ fn open_for(
     })
 }
 
-/// Opens globs, which start at the working folder, without a plan, and gives the time at which that ends.
+/// Opens globs that start at `folder` without a plan, and gives the time at which that ends.
 pub fn allow(
     project: &Project,
     folder: &Path,

@@ -7,24 +7,6 @@ use super::{
     modules::{Element, Module, Shop},
 };
 
-impl Shop<'_> {
-    /// Looks up a class's source. Gives `None` if its module is not installed, and `Some(None)` if
-    /// the module has no such class.
-    fn source(&self, class: &str) -> Option<Option<String>> {
-        let [vendor, name, rest] = class.splitn(3, '\\').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let module = self.module(&format!("{vendor}_{name}"))?;
-        Some(["", "src/"].iter().find_map(|base| {
-            (self.read)(&format!("{}{base}{}.php", module.folder, rest.replace('\\', "/")))
-        }))
-    }
-
-    fn is_virtual(&self, module: &Module, class: &str) -> bool {
-        self.declares(module, "di.xml", "virtualType", "name", class)
-    }
-}
-
 fn classes_in(element: &Element) -> Vec<&str> {
     let attributes: &[&str] = match &*element.tag {
         _ if element.is_disabled() => &[],

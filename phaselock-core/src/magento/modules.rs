@@ -152,4 +152,20 @@ impl<'a> Shop<'a> {
     pub fn module(&self, name: &str) -> Option<&Module> {
         self.modules.iter().find(|module| module.name == name)
     }
+
+    /// Looks up a class's source. Gives `None` if its module is not installed, and `Some(None)` if
+    /// the module has no such class.
+    pub fn source(&self, class: &str) -> Option<Option<String>> {
+        let [vendor, name, rest] = class.splitn(3, '\\').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let module = self.module(&format!("{vendor}_{name}"))?;
+        Some(["", "src/"].iter().find_map(|base| {
+            (self.read)(&format!("{}{base}{}.php", module.folder, rest.replace('\\', "/")))
+        }))
+    }
+
+    pub fn is_virtual(&self, module: &Module, class: &str) -> bool {
+        self.declares(module, "di.xml", "virtualType", "name", class)
+    }
 }

@@ -97,7 +97,7 @@ pub fn verify(
         .filter(|change| classify(&change.path) != Class::Draft)
         .partition(is_gate);
     let mut reviews = Vec::new();
-    // A review that the base already has is spent; moving or re-wrapping its file does not renew it.
+    // A review that the base already has is spent, even if its file is moved or re-wrapped.
     for gate in gates {
         let Some(text) = gate.after.and_then(|version| coverage::blob(project, &version)) else {
             continue;

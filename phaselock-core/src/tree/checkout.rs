@@ -93,7 +93,8 @@ pub fn head_of(project: &Project, snapshot: &Snapshot, prefix: &str) -> Option<S
     })
 }
 
-/// Puts the named files of a commit, or all, into `tree` in a scratch folder; none if it has none of them.
+/// Puts a commit's files, all or the named ones, into `tree` in a scratch folder. Gives `None` if
+/// the commit has none of them.
 fn check_out(
     project: &Project,
     folder: &Path,

@@ -23,7 +23,7 @@ use crate::{
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
-    /// The commit of the project (under the empty name) and of nested repositories (under `folder/`).
+    /// The project's commit under the empty name, and each nested repository's under `folder/`.
     pub heads: BTreeMap<String, String>,
     /// Files that differ from their commit, and the watched ones.
     pub files: BTreeMap<String, FileEntry>,
