@@ -23,6 +23,7 @@ mod check;
 mod controls;
 mod custom;
 mod finding;
+mod group;
 mod job;
 mod language;
 mod linters;

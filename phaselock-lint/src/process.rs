@@ -8,6 +8,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use crate::group::Group;
+
 const MOST_OUTPUT: usize = 16 << 20;
 /// How long to wait for more output after the exit. A process that left the group may keep the
 /// pipe open for ever.
@@ -36,23 +38,22 @@ struct Captured {
 }
 
 /// Runs `command` in a process group of its own, and kills the group when the command ends.
+/// On Unix the group is also killed if this process dies first, by whatever signal.
 pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::Result<Output> {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
     // Without input, stdin is empty, because some tools would read it as one more file.
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
-    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (group, mut child) = Group::spawn(command)?;
     if let (Some(mut pipe), Some(input)) = (child.stdin.take(), input.map(<[u8]>::to_vec)) {
         thread::spawn(move || pipe.write_all(&input));
     }
     let (closed, closings) = mpsc::channel();
     let streams =
         [capture(child.stdout.take(), closed.clone()), capture(child.stderr.take(), closed)];
-    let id = child.id();
     let (exited, exit) = mpsc::channel();
     thread::spawn(move || exited.send(child.wait()));
     let status = exit.recv_timeout(limit).ok().transpose()?;
-    kill_group(id);
+    drop(group);
     let deadline = Instant::now() + GRACE;
     for _ in &streams {
         let _ = closings.recv_timeout(deadline.saturating_duration_since(Instant::now()));
@@ -87,17 +88,4 @@ fn capture(
         closed.send(()).ok()
     });
     shared
-}
-
-#[cfg(unix)]
-fn kill_group(id: u32) {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    if let Some(group) = Pid::from_raw(id.cast_signed()) {
-        let _ = kill_process_group(group, Signal::KILL);
-    }
-}
-
-#[cfg(not(unix))]
-fn kill_group(id: u32) {
-    let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id.to_string()]).output();
 }
