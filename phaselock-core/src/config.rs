@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use phaselock_lint::Linters;
+use phaselock_lint::{Formatters, Linters};
 use phaselock_slice::{Pattern, Tier};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,7 @@ pub struct Config {
     pub rules: RuleSettings,
     pub journal: JournalSettings,
     pub linters: BTreeMap<String, phaselock_lint::Settings>,
+    pub formatters: BTreeMap<String, phaselock_lint::Settings>,
 }
 
 #[derive(Deserialize)]
@@ -95,6 +96,8 @@ impl Config {
             Linters::new(Path::new("/"), Path::new("/"), config.linters.clone())
                 .map_err(|fault| format!("{CONFIG}: {fault}"))?;
         }
+        Formatters::new(Path::new("/"), config.formatters.clone())
+            .map_err(|fault| format!("{CONFIG}: {fault}"))?;
         Ok(config)
     }
 

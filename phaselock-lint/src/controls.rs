@@ -1,6 +1,6 @@
 //! The files and comments through which a project configures or silences its linters.
 
-use crate::{adapters, tools_not_run};
+use crate::{adapters, format, tools_not_run};
 
 /// How a project configures or silences one tool.
 #[derive(Clone, Copy)]
@@ -38,10 +38,14 @@ impl Controls {
     }
 }
 
-/// Lower-case globs for the names of files that hold nothing but a linter's settings or baseline.
-/// Files that other tools share, such as `pyproject.toml`, are left out. It does not allocate.
+/// Lower-case globs for the names of files that hold nothing but a linter's or a formatter's
+/// settings, or a baseline. Files that other tools share, such as `pyproject.toml`, are left out.
+/// It does not allocate.
 pub fn settings_names() -> impl Iterator<Item = &'static str> {
-    Controls::all().flat_map(|controls| controls.settings_files).copied()
+    Controls::all()
+        .flat_map(|controls| controls.settings_files)
+        .copied()
+        .chain(format::settings_names())
 }
 
 #[cfg(test)]
@@ -61,10 +65,23 @@ mod tests {
     #[test]
     fn settings_names_cover_own_files_and_leave_out_shared_ones() {
         let is_named = |name| settings_names().any(|glob| Dialect::PLAIN.matches(glob, name));
-        for name in ["phpstan-baseline.neon", ".rubocop_todo.yml", "psalm.xml", ".golangci.yml"] {
+        for name in [
+            "phpstan-baseline.neon",
+            ".rubocop_todo.yml",
+            "psalm.xml",
+            ".golangci.yml",
+            ".prettierrc.js",
+        ] {
             assert!(is_named(name), "{name}");
         }
-        for name in ["pyproject.toml", "setup.cfg", "cargo.toml", "go.mod", "phpstan-notes.md"] {
+        for name in [
+            "pyproject.toml",
+            "setup.cfg",
+            "cargo.toml",
+            "go.mod",
+            "package.json",
+            "phpstan-notes.md",
+        ] {
             assert!(!is_named(name), "{name}");
         }
     }

@@ -1,11 +1,9 @@
 //! Runs one call of a linter, and turns its output into an outcome and findings.
 
 use std::{
-    io::ErrorKind,
     path::{Component, Path, PathBuf},
     process::Command,
     sync::atomic::{AtomicUsize, Ordering},
-    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +12,8 @@ use crate::{
     Due, Finding, Linters, Settings, Stage,
     adapter::{Adapter, Call, Input, Reading},
     adapters, custom,
-    process::{self, Output},
+    launch::{self, gist},
+    process::Output,
 };
 
 /// How a call ended. Only the first two say anything about the code.
@@ -48,6 +47,9 @@ pub struct Run {
     pub required: bool,
     /// The tool's own words, if it failed.
     pub detail: String,
+    /// Whether the tool is a formatter.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) formats: bool,
     /// What it found, in order.
     #[serde(skip)]
     pub findings: Vec<Finding>,
@@ -57,31 +59,29 @@ impl Run {
     /// A required check that could not run.
     pub fn failed(tool: &str, detail: impl Into<String>) -> Self {
         let (tool, detail) = (tool.to_owned(), detail.into());
-        Self { tool, outcome: Outcome::Failed, required: true, detail, findings: Vec::new() }
+        let (outcome, findings) = (Outcome::Failed, Vec::new());
+        Self { tool, outcome, required: true, detail, formats: false, findings }
     }
 
     /// A sentence that says why the tool checked nothing, or `None` if it ran.
     pub fn trouble(&self) -> Option<String> {
         let Self { tool, detail, .. } = self;
+        let loss = if self.formats { "files may be unformatted" } else { "it checked nothing" };
         match self.outcome {
-            Outcome::NotInstalled => {
-                Some(format!("{tool} is not installed, so it checked nothing"))
-            }
-            Outcome::Failed => Some(format!("{tool} failed, so it checked nothing: {detail}")),
-            Outcome::TimedOut => {
-                Some(format!("{tool} timed out after {detail}, so it checked nothing"))
-            }
+            Outcome::NotInstalled => Some(format!("{tool} is not installed, so {loss}")),
+            Outcome::Failed => Some(format!("{tool} failed, so {loss}: {detail}")),
+            Outcome::TimedOut => Some(format!("{tool} timed out after {detail}, so {loss}")),
             _ => None,
         }
     }
 
     /// Whether the tool failed in a way that must be repaired or waived. A tool that is not
-    /// installed blocks only if the project requires it.
+    /// installed, and a formatter, block only if the project requires them.
     pub fn blocks(&self) -> bool {
         match self.outcome {
             Outcome::Clean | Outcome::Findings | Outcome::Skipped => false,
             Outcome::NotInstalled => self.required,
-            Outcome::Failed | Outcome::TimedOut => true,
+            Outcome::Failed | Outcome::TimedOut => self.required || !self.formats,
         }
     }
 }
@@ -187,22 +187,10 @@ impl Job<'_> {
                 None => command.env_remove(name),
             };
         }
-        let output = process::run(&mut command, content, Duration::from_secs(seconds));
+        let output = launch::to_its_end(&mut command, content, seconds);
         leftovers_to_remove.iter().for_each(|path| drop(std::fs::remove_file(path)));
         let output = match output {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return self.ended(Outcome::NotInstalled, String::new());
-            }
-            Err(error) => return self.ended(Outcome::Failed, format!("{}: {error}", words[0])),
-            Ok(output) if output.timed_out => {
-                return self.ended(Outcome::TimedOut, format!("{seconds} s"));
-            }
-            Ok(output) if output.truncated => {
-                return self.ended(Outcome::Failed, "it printed over 16 MiB".into());
-            }
-            Ok(output) if output.code == Some(127) => {
-                return self.ended(Outcome::NotInstalled, gist(&output));
-            }
+            Err((outcome, detail)) => return self.ended(outcome, detail),
             Ok(output) => output,
         };
         let reading = match (self.adapter, self.settings) {
@@ -244,30 +232,18 @@ impl Job<'_> {
     fn words(&self, root: &Path, folder: &Path, files: &[String], stdin: bool) -> Vec<String> {
         let default = Settings::default();
         let settings = self.settings.unwrap_or(&default);
-        let files: Vec<_> = files.iter().map(|file| self.outward(&root.join(file))).collect();
-        let mut words = settings.prefix.clone();
-        match (settings.command.split_first(), &self.program, self.adapter) {
-            (Some((program, rest)), ..) => {
-                let is_path = program.contains('/');
-                words.push(if is_path {
-                    self.outward(&self.linters.root.join(program))
-                } else {
-                    program.clone()
-                });
-                words.extend_from_slice(rest);
-            }
-            (None, Some(own), _) => words.push(self.outward(&self.linters.root.join(own))),
-            (None, None, adapter) => {
-                words.push(adapter.map_or(self.name, |a| a.program).to_owned())
-            }
-        }
+        let outward = |path: &Path| settings.outward(&self.linters.root, path);
+        let files: Vec<_> = files.iter().map(|file| outward(&root.join(file))).collect();
+        let program = self.adapter.map_or(self.name, |adapter| adapter.program);
+        let mut words =
+            settings.program_words(&self.linters.root, self.program.as_deref(), program);
         let Some(adapter) = self.adapter else {
             return custom::place_files([words, settings.args.clone()].concat(), &files);
         };
         // A copy of the project must not share a cache with the project itself.
         let copy = if root == self.linters.root { "" } else { "-copy" };
-        let cache = self.outward(&self.linters.cache.join(format!("{}{copy}", self.name)));
-        let config = self.config.as_ref().map(|config| self.outward(&root.join(config)));
+        let cache = outward(&self.linters.cache.join(format!("{}{copy}", self.name)));
+        let config = self.config.as_ref().map(|config| outward(&root.join(config)));
         words.extend((adapter.arguments)(&Call {
             files: &files,
             stdin,
@@ -280,17 +256,7 @@ impl Job<'_> {
 
     /// Each folder of `path_map`, as this process sees it and as the tool does.
     fn mappings(&self) -> impl DoubleEndedIterator<Item = (PathBuf, &Path)> {
-        let pairs = self.settings.into_iter().flat_map(|settings| &settings.path_map);
-        pairs.map(|(ours, theirs)| (self.linters.root.join(ours), Path::new(theirs)))
-    }
-
-    /// A path as the tool sees it.
-    fn outward(&self, path: &Path) -> String {
-        let mapped = self
-            .mappings()
-            .rev()
-            .find_map(|(ours, theirs)| Some(theirs.join(path.strip_prefix(ours).ok()?)));
-        mapped.as_deref().unwrap_or(path).to_string_lossy().into_owned()
+        self.settings.into_iter().flat_map(|settings| settings.mappings(&self.linters.root))
     }
 
     /// Gives a finding its tool, its due time and a path relative to the root.
@@ -332,15 +298,5 @@ impl Job<'_> {
             _ => Due::Now,
         };
         Finding { tool: self.name.to_owned(), ..finding }
-    }
-}
-
-/// The exit status and the start of what the tool said.
-fn gist(output: &Output) -> String {
-    let words = output.stderr.split_whitespace().chain(output.stdout.split_whitespace());
-    let said: String = words.take(100).collect::<Vec<_>>().join(" ").chars().take(500).collect();
-    match output.code {
-        Some(code) => format!("exit {code}: {said}"),
-        None => format!("killed by a signal: {said}"),
     }
 }

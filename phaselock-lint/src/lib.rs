@@ -1,4 +1,4 @@
-//! Runs a project's linters and code-pattern checks, and tells new findings from old ones.
+//! Runs a project's formatters, linters and code-pattern checks, and tells new findings from old.
 //!
 //! ```
 //! use phaselock_lint::{Check, only_new};
@@ -23,9 +23,11 @@ mod check;
 mod controls;
 mod custom;
 mod finding;
+mod format;
 mod group;
 mod job;
 mod language;
+mod launch;
 mod linters;
 mod loosening;
 mod novelty;
@@ -37,6 +39,7 @@ mod tools_not_run;
 pub use check::Check;
 pub use controls::settings_names;
 pub use finding::{Due, Finding, Severity};
+pub use format::Formatters;
 pub use job::{Job, Outcome, Run};
 pub use language::{extension_for, language_of};
 pub use linters::{Linters, Settings, Stage};
@@ -45,7 +48,7 @@ pub use novelty::{anchor, only_new};
 pub use sarif::to_sarif;
 pub use suppression::suppressions;
 
-/// A linter's settings or a rule's check cannot be used. The message names which, and why.
+/// A tool's settings or a rule's check cannot be used. The message names which, and why.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -55,4 +58,7 @@ pub enum Error {
     /// The check of the named rule does not compile, or could not run.
     #[error("the check of rule {0}: {1}")]
     Check(String, String),
+    /// The settings of the named formatter are wrong.
+    #[error("formatter `{0}`: {1}")]
+    Formatter(String, String),
 }

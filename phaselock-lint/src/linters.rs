@@ -27,7 +27,7 @@ pub enum Stage {
     SliceDone,
 }
 
-/// A project's settings for one linter. Having any makes the linter required.
+/// A project's settings for one linter or formatter. Having any makes the tool required.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

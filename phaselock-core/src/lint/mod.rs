@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod earlier;
+pub mod format;
 pub mod report;
 mod timing;
 

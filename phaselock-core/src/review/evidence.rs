@@ -181,7 +181,11 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     let mut unpaused = access.facts.clone();
     unpaused.paused = false;
     decide(Action::Publish, &unpaused).map_err(|denial| Error::Refused(denial.to_string()))?;
+    let changed: Vec<_> = work::so_far(project, active)?.0.into_iter().map(|c| c.path).collect();
+    let is_formatted = lint::format::concerns(project, &changed);
+    let formatted = if is_formatted { lint::format::run(project, &changed)? } else { Vec::new() };
     let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
+    handoff.evidence.runs.extend(formatted);
     let mut problems = shortcomings(project, &handoff);
     if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
         handoff.evidence.test = Some(run_test(project, &access, command, &mut problems)?);
