@@ -43,6 +43,9 @@ pub struct Statement {
     pub gate: String,
     /// The digest of what the person saw.
     pub digest: String,
+    /// The digest of what the plan or section says, which reformatting does not change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<String>,
     /// The time of the approval, in RFC 3339.
     pub time: String,
     /// For a review, the change to each file.
@@ -68,7 +71,16 @@ impl Statement {
     pub fn new(project: &str, plan: &str, gate: &str, digest: &str, time: &str) -> Self {
         let [project, plan, gate, digest, time] =
             [project, plan, gate, digest, time].map(str::to_owned);
-        Self { version: VERSION, project, plan, gate, digest, time, changes: Vec::new() }
+        Self {
+            version: VERSION,
+            project,
+            plan,
+            gate,
+            digest,
+            meaning: None,
+            time,
+            changes: Vec::new(),
+        }
     }
 
     /// The text to sign. A gate file is this text followed by the armoured signature.

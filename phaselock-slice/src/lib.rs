@@ -29,6 +29,7 @@
 
 mod check;
 mod graph;
+mod meaning;
 mod pattern;
 mod plan;
 mod prose;

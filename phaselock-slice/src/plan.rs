@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 
-use crate::{Pattern, Section, prose};
+use crate::{Pattern, Section, meaning, prose};
 
 const VERSION: u32 = 1;
 const LARGEST_PLAN: usize = 4 << 20;
@@ -179,6 +179,17 @@ impl Plan {
     /// All the Markdown after the front matter.
     pub fn body(&self) -> &str {
         &self.body
+    }
+
+    /// A text that two plans share if their parsed front matter and their Markdown say the same,
+    /// however a formatter has laid them out.
+    pub fn meaning(&self) -> String {
+        let mut text = format!("{}\n", self.tier);
+        for Slice { id, after, files, verify } in &self.slices {
+            let files: Vec<_> = files.iter().map(Pattern::as_str).collect();
+            text += &format!("slice {id:?} {after:?} {files:?} {verify:?}\n");
+        }
+        text + &meaning::of_markdown(&self.body)
     }
 
     /// A section by its name in [`Tier::sections`].

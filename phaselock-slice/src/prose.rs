@@ -16,6 +16,13 @@ pub struct Section {
     pub line: usize,
 }
 
+impl Section {
+    /// A text that two sections share if they say the same, however they are laid out.
+    pub fn meaning(&self) -> String {
+        crate::meaning::of_markdown(&self.text)
+    }
+}
+
 /// The title and the known sections, whatever their headings' depth, case or numbering.
 pub(crate) fn outline(body: &str, first_line: usize) -> (String, Vec<Section>) {
     let mut headings = Vec::new();

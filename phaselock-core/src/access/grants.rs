@@ -119,7 +119,7 @@ pub fn revoke(project: &Project) -> Result<Option<String>> {
     {
         return refuse("nothing is approved or granted on this branch");
     }
-    let digest = name.as_ref().and_then(|name| drafts::digest_of(project, name));
+    let digest = name.as_ref().and_then(|name| drafts::save_copy(project, name));
     let gates: Vec<_> = name.iter().flat_map(|name| signing::opening_gates(name)).collect();
     decisions::restrict(project, &gates, |decisions| {
         (decisions.grants, decisions.paused_until, decisions.waivers) = Default::default();
@@ -149,7 +149,7 @@ pub fn close_plan(project: &Project) -> Result<String> {
     else {
         return refuse("no plan is active or waiting on this branch");
     };
-    let digest = drafts::digest_of(project, &name);
+    let digest = drafts::save_copy(project, &name);
     decisions::restrict(project, &[], |decisions| {
         decisions.end_plan(&name, digest.clone());
         decisions.tell(format!("The person closed the plan `{name}`. Do not go on with it."));

@@ -3,7 +3,7 @@
 use phaselock_slice::Plan;
 
 use super::{
-    drafts,
+    drafts, meaning,
     signing::{self, PLAN_GATE},
 };
 use crate::{
@@ -14,12 +14,12 @@ use crate::{
     text::digest,
 };
 
-/// Why the plan's approval no longer holds, or `None` if it does. An approval lapses when the plan
-/// or a gate file changes, or when its signer is no longer allowed.
+/// Why the plan's approval no longer holds, or `None` if it does. An approval lapses when what
+/// the plan says or a gate file changes, or when its signer is no longer allowed.
 pub fn lapse(project: &Project, active: &ActivePlan) -> Option<String> {
     match drafts::text(project, &active.name) {
         Err(error) => return Some(error.to_string()),
-        Ok(text) if digest(&text) != active.digest => {
+        Ok(text) if !meaning::is_same(project, &active.digest, &text) => {
             return Some(format!("{} has changed since it was approved", plan_path(&active.name)));
         }
         Ok(_) => {}

@@ -1,8 +1,9 @@
 //! A plan that is about to be approved.
 
+use phaselock_gate::Statement;
 use phaselock_slice::{Plan, Progress, Schedule, Slice};
 
-use super::{drafts, progress};
+use super::{drafts, meaning, progress};
 use crate::{
     error::{Error, Result, refuse},
     layout::plan_path,
@@ -22,6 +23,11 @@ pub struct Candidate {
 impl Candidate {
     pub fn section_digest(&self, section: &str) -> String {
         digest(self.plan.section(section).map_or("", |section| &section.text))
+    }
+
+    /// Whether `gate` approves what the section says now.
+    pub fn is_approved_by(&self, gate: &Statement, section: &str) -> bool {
+        self.plan.section(section).is_some_and(|section| meaning::is_about_section(gate, section))
     }
 }
 

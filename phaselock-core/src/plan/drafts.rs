@@ -6,7 +6,10 @@ use phaselock_gate::Statement;
 use phaselock_slice::{Pattern, Plan, Problem, Surroundings, Tier};
 use serde::Serialize;
 
-use super::signing::{self, PLAN_GATE};
+use super::{
+    meaning,
+    signing::{self, PLAN_GATE},
+};
 use crate::{
     config::Config,
     error::{Result, invalid, refuse},
@@ -16,6 +19,7 @@ use crate::{
     state::{Decisions, store},
     sys::files,
     text::digest,
+    tree::objects,
 };
 
 /// The outcome of checking a plan.
@@ -48,8 +52,19 @@ pub fn text(project: &Project, name: &str) -> Result<String> {
     }
 }
 
-pub fn digest_of(project: &Project, name: &str) -> Option<String> {
-    text(project, name).ok().map(digest)
+/// The digest of a plan's text, for a decision to name. A copy is saved under it, by which the plan
+/// is recognised after it has been reformatted.
+pub fn save_copy(project: &Project, name: &str) -> Option<String> {
+    let text = text(project, name).ok()?;
+    // A plan must be closable on a full disk, so the digest is given even if no copy is saved.
+    Some(objects::save(project, text.as_bytes()).unwrap_or_else(|_| digest(&text)))
+}
+
+/// Whether the plan was finished, rejected or closed, and still says what it did then.
+pub fn has_ended(project: &Project, name: &str, decisions: &Decisions) -> bool {
+    decisions.ended.get(name).is_some_and(|ended| {
+        text(project, name).is_ok_and(|text| meaning::is_same(project, ended, &text))
+    })
 }
 
 /// The names of the plans, with the most recently changed first.
@@ -88,23 +103,27 @@ pub fn check(project: &Project, name: &str) -> Result<PlanCheck> {
     Ok(PlanCheck { plan: name.to_owned(), path: plan_path(name), problems })
 }
 
-/// Whether the plan passes a quick check, and was not rejected or closed with this same text.
+/// Whether the plan passes a quick check, and was not rejected or closed as it stands.
 pub fn can_be_approved(project: &Project, name: &str, decisions: &Decisions) -> bool {
-    text(project, name).is_ok_and(|text| {
-        decisions.ended.get(name) != Some(&digest(&text))
-            && problems(project, &text, Vec::new()).is_empty()
-    })
+    !has_ended(project, name, decisions)
+        && text(project, name).is_ok_and(|text| problems(project, &text, Vec::new()).is_empty())
+}
+
+/// Whether a gate file, valid or not, is about the plan as it stands.
+fn has_gate(project: &Project, name: &str) -> bool {
+    let gate = files::read_source(&project.root.join(gate_path(name, PLAN_GATE)));
+    let gate = gate.and_then(|text| Statement::read_unverified(&text));
+    let (Some(gate), Ok(text)) = (gate, text(project, name)) else { return false };
+    let current = digest(&text);
+    let says_the_same = |plan: Plan| meaning::is_about_plan(project, &gate, &current, &plan);
+    gate.digest == current || Plan::parse(&text).is_ok_and(says_the_same)
 }
 
 /// Whether no one has approved, rejected or closed the plan as it stands.
 fn is_undecided(project: &Project, name: &str, decisions: &Decisions) -> bool {
-    let digest = digest_of(project, name).unwrap_or_default();
-    let gate = files::read_source(&project.root.join(gate_path(name, PLAN_GATE)));
-    decisions.ended.get(name) != Some(&digest)
-        && !gate
-            .and_then(|text| Statement::read_unverified(&text))
-            .is_some_and(|gate| gate.digest == digest)
-        && decisions.plans.iter().all(|plan| plan.name != name)
+    decisions.plans.iter().all(|plan| plan.name != name)
+        && !has_ended(project, name, decisions)
+        && !has_gate(project, name)
 }
 
 /// Those of the `most` newest plans that wait for a first approval.

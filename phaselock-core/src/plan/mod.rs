@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod candidate;
 pub mod drafts;
+pub mod meaning;
 pub mod progress;
 pub mod signing;
 pub mod template;

@@ -3,7 +3,7 @@
 use phaselock_slice::{Plan, Progress, Schedule};
 use serde::Serialize;
 
-use super::signing;
+use super::{meaning, signing};
 use crate::{
     error::{Error, Result},
     layout::plan_path,
@@ -34,7 +34,7 @@ impl SliceStatus {
 }
 
 /// The plan's schedule. An `earlier` schedule is amended to fit the plan. Otherwise a new one
-/// starts after the slices that already have a signed review for this text of the plan.
+/// starts after the slices that already have a signed review for what the plan says.
 pub fn schedule(
     project: &Project,
     name: &str,
@@ -48,7 +48,7 @@ pub fn schedule(
     let mut schedule = Schedule::new(plan).map_err(Error::within(plan_path(name)))?;
     let is_reviewed = |id: &str| {
         signing::valid_gate(project, name, &signing::slice_gate(id))
-            .is_some_and(|gate| gate.digest.starts_with(digest))
+            .is_some_and(|gate| meaning::is_about_plan(project, &gate, digest, plan))
     };
     while schedule.current().is_some_and(|slice| is_reviewed(&slice.id)) {
         schedule.submit().and_then(|()| schedule.approve()).map_err(Error::within(name))?;

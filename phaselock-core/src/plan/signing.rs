@@ -6,8 +6,9 @@ use std::{
 };
 
 use phaselock_gate::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
-use phaselock_slice::Tier;
+use phaselock_slice::{Plan, Tier};
 
+use super::meaning;
 use crate::{
     error::{Error, Result, invalid, refuse},
     layout::{SIGNERS, gate_path},
@@ -117,6 +118,8 @@ pub fn sign(
     }
     let mut statement = Statement::new(&project.config.id, plan, gate, digest, &timestamp(now()));
     statement.changes = changes;
+    let text = files::read_source(&project.plan_file(plan)).map(|text| Plan::normalise(&text));
+    statement.meaning = text.and_then(|text| meaning::to_sign(project, digest, &text));
     let listed = Signers::parse(&listed_signers(project)?).map_err(Error::within(SIGNERS))?;
     let own = own_key(project)
         .filter(|(_, public)| Signers::parse(public).is_ok_and(|own| listed.overlaps(&own)));

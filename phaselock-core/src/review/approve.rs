@@ -60,7 +60,7 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
     let mut gates = BTreeMap::new();
     for section in view.tier.sections().iter().filter(|_| view.tier == Tier::Complex) {
         let is_valid = signing::valid_gate(project, name, &slug(section))
-            .is_some_and(|gate| gate.digest == candidate.section_digest(section));
+            .is_some_and(|gate| candidate.is_approved_by(&gate, section));
         let existing = files::read_source(&project.root.join(gate_path(name, &slug(section))))
             .filter(|_| is_valid);
         gates.insert(
@@ -240,7 +240,7 @@ pub fn reject(project: &Project, reason: &str) -> Result<String> {
             format!("Rejected slice `{slice}`; it is open again.")
         }
         (Phase::Waiting(name), _) => {
-            let digest = drafts::digest_of(project, name).unwrap_or_default();
+            let digest = drafts::save_copy(project, name).unwrap_or_default();
             decisions::restrict(project, &[], |decisions| {
                 decisions.ended.insert(name.clone(), digest.clone());
                 decisions.tell(remark(&format!(

@@ -102,7 +102,7 @@ fn pending_plan(project: &Project, state: &State, name: &str) -> Result<Pending>
         let sections = tier.sections();
         let is_approved = |section: &&str| {
             signing::valid_gate(project, name, &slug(section))
-                .is_some_and(|gate| gate.digest == candidate.section_digest(section))
+                .is_some_and(|gate| candidate.is_approved_by(&gate, section))
         };
         let done = sections[..sections.len() - 1]
             .iter()
@@ -195,9 +195,7 @@ pub fn next(
             ));
         }
         (Some(active), given) if access.lapse.is_some() => {
-            let is_rejected = state.decisions.ended.get(&active.name).is_some_and(|ended| {
-                Some(ended) == drafts::digest_of(project, &active.name).as_ref()
-            });
+            let is_rejected = drafts::has_ended(project, &active.name, &state.decisions);
             given.or_else(|| (!is_rejected).then(|| active.name.clone()))
         }
         (Some(active), _) if active.schedule.in_review() => {

@@ -16,7 +16,7 @@ use crate::{
     layout::plan_path,
     ledger::work,
     plan::{
-        drafts,
+        drafts, meaning,
         progress::{self, SliceStatus},
     },
     project::Project,
@@ -140,7 +140,7 @@ pub fn plan_graph(project: &Project, plan: Option<&str>) -> Result<Vec<SliceStat
     )?;
     // A patch ends with no signed review.
     let is_finished = handoff::load(project, &state.decisions.handoff)
-        .is_some_and(|last| last.plan_digest == digest(&text));
+        .is_some_and(|last| meaning::is_same(project, &last.plan_digest, &text));
     if active.is_none() && is_finished && plan.tier() == Tier::Patch && schedule.submit().is_ok() {
         schedule.approve().map_err(Error::within(&name))?;
     }
