@@ -21,11 +21,20 @@ use crate::{
 
 const MOST_CITED: usize = 5;
 
-/// A check that cannot run is reported after the write, and blocks `slice done`.
+/// A `deny` that cannot be read denies every write. Any other check that cannot run is reported
+/// after the write, and blocks `slice done`.
 pub fn check(hook: &Hook, project: &Project, access: &Access, file: &Path, edit: &Edit) -> Passage {
     let (path, mut checks) = (project.relative(file), checks::open(project, Thoroughness::Quick));
     if access.writable.paused || classify(&path) == Class::Draft || !checks.may_concern(&path)? {
         return Ok(());
+    }
+    let is_waived = |id: &str| access.state.decisions.waivers.iter().any(|waiver| waiver.id == id);
+    if let Some((id, fault)) = checks.lost_denials(&path)?.iter().find(|(id, _)| !is_waived(id)) {
+        let reason = format!("a rule that denies some writes cannot be read. {fault}.");
+        let next = format!(
+            "ask the person to repair that file, or to run `phaselock waive {id} REASON`, and stop."
+        );
+        return Err(Denial::new("unreadable-rule", reason, next).into());
     }
     let Some(content) =
         edit.outcome(|source| files::read_source(&call::locate(hook, source, true)))
@@ -33,10 +42,7 @@ pub fn check(hook: &Hook, project: &Project, access: &Access, file: &Path, edit:
         return Ok(());
     };
     let mut found = checks.run_denying(&path, &content)?;
-    found.retain(|finding| {
-        finding.severity == Severity::Error
-            && access.state.decisions.waivers.iter().all(|waiver| waiver.id != finding.rule)
-    });
+    found.retain(|finding| finding.severity == Severity::Error && !is_waived(&finding.rule));
     if found.is_empty() {
         return Ok(());
     }

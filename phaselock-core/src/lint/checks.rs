@@ -1,23 +1,29 @@
 //! The rules' checks, stored by language so that a write reads only those that may concern it.
 //!
 //! A stored file has the rules' stamp on its first line, then a line for each check: its needles, a
-//! tab, and its JSON. A check can only match a source that contains one of its needles.
+//! tab, and its JSON. A check can only match a source that contains one of its needles. A check
+//! that is broken has its name and its fault in place of the JSON.
 
 use std::collections::HashMap;
 
 use phaselock_lint::{Check, Finding, Run, language_of};
-use writ::Rule;
+use writ::{Rule, RuleBook};
 
 use crate::{
     error::Result,
     layout::RULES,
     project::{Project, local},
-    rules::{book, stamp},
+    rules::{book, stamp, unread},
     sys::files,
     text::json,
 };
 
 const BETWEEN_NEEDLES: &str = "\u{1f}";
+
+/// Stands in place of the needles of a broken check that was meant to deny.
+const LOST_DENIAL: &str = "\u{1e}";
+
+type Stored = std::result::Result<Check, (String, String)>;
 
 /// With more rule files than this, a write notices only added, removed and replaced ones.
 const MOST_FILES_LOOKED_AT: usize = 32;
@@ -33,12 +39,12 @@ pub struct Checks<'a> {
     project: &'a Project,
     thoroughness: Thoroughness,
     by_language: HashMap<&'static str, String>,
-    rules: Option<Vec<Rule>>,
+    book: Option<RuleBook>,
 }
 
 /// Prepares the project's checks. Those of a language are loaded when first needed.
 pub fn open(project: &Project, thoroughness: Thoroughness) -> Checks<'_> {
-    Checks { project, thoroughness, by_language: HashMap::new(), rules: None }
+    Checks { project, thoroughness, by_language: HashMap::new(), book: None }
 }
 
 impl Checks<'_> {
@@ -71,43 +77,25 @@ impl Checks<'_> {
 
     fn compile(&mut self, language: &str) -> String {
         let mut text = json(&stamp::take(self.project)) + "\n";
-        for rule in self.rules.get_or_insert_with(|| book::load(self.project, false).rules) {
-            let is_for_language =
-                |languages: Vec<&str>| languages.is_empty() || languages.contains(&language);
-            // Only the team's checks are validated here; the packs' are tested before they ship.
-            let is_teams = rule.source.starts_with(RULES);
-            let validated = |checks: Vec<Check>| {
-                checks
-                    .iter()
-                    .filter(|check| is_teams && is_for_language(check.languages()))
-                    .try_for_each(Check::validate)
-                    .map(|()| checks)
-            };
-            match book::checks_of(rule).and_then(validated) {
-                Ok(checks) => {
-                    for check in checks.iter().filter(|check| is_for_language(check.languages())) {
-                        let has_plain_needles =
-                            !check.needles().iter().any(|needle| needle.contains(char::is_control));
-                        let needles = if has_plain_needles {
-                            check.needles().join(BETWEEN_NEEDLES)
-                        } else {
-                            String::new()
-                        };
-                        text += &format!("{needles}\t{}\n", json(&Ok::<_, ()>(check)));
-                    }
-                }
-                Err(error)
-                    if is_for_language(rule.languages.iter().map(String::as_str).collect()) =>
-                {
-                    text += &format!(
-                        "\t{}\n",
-                        json(&Err::<(), _>((&rule.id, format!("{}: {error}", rule.source))))
-                    );
-                }
-                Err(_) => {}
-            }
+        let book = self.book.get_or_insert_with(|| book::load(self.project, false));
+        for problem in unread::lost_denials(self.project, book) {
+            text += &broken_line(LOST_DENIAL, &problem.source, &problem.to_string());
         }
+        text.extend(book.rules.iter().map(|rule| lines_of(rule, language)));
         text
+    }
+
+    /// The name to waive and the fault of each `deny` that should apply to this file, and cannot.
+    pub fn lost_denials(&mut self, path: &str) -> Result<Vec<(String, String)>> {
+        let lines = self.lines(path)?.filter_map(|line| line.strip_prefix(LOST_DENIAL));
+        let lost: Vec<_> =
+            lines.filter_map(|line| serde_json::from_str::<Stored>(line).ok()?.err()).collect();
+        if lost.is_empty() || self.thoroughness == Thoroughness::Rebuild {
+            return Ok(lost);
+        }
+        // Among many files, the stamp misses a repair that was made in place.
+        *self = open(self.project, Thoroughness::Rebuild);
+        self.lost_denials(path)
     }
 
     /// Whether there is any check for this file's language.
@@ -136,10 +124,15 @@ impl Checks<'_> {
         let (lower, root) = (source.to_ascii_lowercase(), &self.project.root);
         let mut checks = Vec::new();
         for (needles, line) in self.lines(path)?.filter_map(|line| line.split_once('\t')) {
-            if needles.split(BETWEEN_NEEDLES).any(|needle| lower.contains(needle)) {
-                match serde_json::from_str::<std::result::Result<Check, (String, String)>>(line) {
+            if needles == LOST_DENIAL
+                || needles.split(BETWEEN_NEEDLES).any(|needle| lower.contains(needle))
+            {
+                match serde_json::from_str::<Stored>(line) {
                     Ok(Ok(check)) => checks.extend(Some(check).filter(is_wanted)),
-                    Ok(Err((rule, fault))) => runs.push(Run::failed(&rule, fault)),
+                    Ok(Err((rule, fault))) => {
+                        let run = Run::failed(&rule, fault);
+                        runs.extend((!runs.contains(&run)).then_some(run));
+                    }
                     Err(error) => runs.push(Run::failed(
                         "phaselock",
                         format!(
@@ -158,4 +151,38 @@ impl Checks<'_> {
         };
         Ok(Check::run_all(&checks, root, path, source).unwrap_or_else(one_by_one))
     }
+}
+
+/// The stored lines of one rule's checks for a language.
+fn lines_of(rule: &Rule, language: &str) -> String {
+    let fits = |languages: &[&str]| languages.is_empty() || languages.contains(&language);
+    let checks = book::checks_of(rule).and_then(|mut checks| {
+        checks.retain(|check| fits(&check.languages()));
+        // Only the team's checks are validated here; the packs' are tested before they ship.
+        if rule.source.starts_with(RULES) {
+            checks.iter().try_for_each(Check::validate)?;
+        }
+        Ok(checks)
+    });
+    let fault = match checks {
+        Ok(checks) => return checks.iter().map(line_of).collect(),
+        Err(error) => format!("{}: {error}", rule.source),
+    };
+    if unread::asks_to_deny(&json(&rule.check)) {
+        broken_line(LOST_DENIAL, &rule.id, &fault)
+    } else if fits(&rule.languages.iter().map(String::as_str).collect::<Vec<_>>()) {
+        broken_line("", &rule.id, &fault)
+    } else {
+        String::new()
+    }
+}
+
+fn line_of(check: &Check) -> String {
+    let has_plain_needles = !check.needles().iter().any(|needle| needle.contains(char::is_control));
+    let needles = if has_plain_needles { check.needles() } else { &[] };
+    format!("{}\t{}\n", needles.join(BETWEEN_NEEDLES), json(&Ok::<_, ()>(check)))
+}
+
+fn broken_line(needles: &str, name: &str, fault: &str) -> String {
+    format!("{needles}\t{}\n", json(&Stored::Err((name.to_owned(), fault.to_owned()))))
 }

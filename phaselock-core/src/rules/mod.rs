@@ -10,3 +10,4 @@ pub mod prompts;
 pub mod propose;
 pub mod queries;
 pub mod stamp;
+pub mod unread;
