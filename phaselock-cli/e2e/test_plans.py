@@ -237,7 +237,7 @@ def test_a_plan_from_plan_mode_is_a_draft_that_still_needs_approval(project):
 
 def test_a_draft_asks_only_for_the_sections_that_it_lacks(project):
     accept_in_plan_mode(project, "# Cart\nEdit src/cart.py.\n## Invariants\nA total is never negative.\n")
-    assert re.findall(r"## (.*)\nTODO", project.read(PLAN)) == ["Call path", "Seams"]
+    assert re.findall(r"## (.*)\n\nTODO", project.read(PLAN)) == ["Call path", "Seams"]
     assert project.state == "locked"
 
 

@@ -5,7 +5,7 @@ use phaselock_slice::{Pattern, Plan, Tier};
 use crate::{
     error::{Result, invalid, refuse},
     layout::plan_path,
-    magento,
+    lint, magento,
     project::{Project, classes::is_protected},
     sys::files,
     text::{json, slug},
@@ -20,20 +20,20 @@ const PROMPTS: [&str; 4] = [
 ];
 
 const TESTS_SLICE: &str = "  - id: tests
-    files: [path/to/test_file]      # a complex plan starts with its tests
+    files: [path/to/test_file] # a complex plan starts with its tests
 ";
 
 const PLAIN_SLICES: &str = "  - id: contracts
-    files: [path/to/interface]      # names, or globs in quotes: \"src/api/**\"
+    files: [path/to/interface] # names, or globs in quotes: \"src/api/**\"
   - id: service
-    after: [contracts]              # opens when these are reviewed
+    after: [contracts] # opens when these are reviewed
     files: [path/to/implementation, path/to/its_test]
-    # verify: make test             # must pass at `phaselock slice done`
+    # verify: make test # must pass at `phaselock slice done`
 ";
 
 fn sections(tier: Tier, is_missing: impl Fn(&str) -> bool) -> String {
     let missing = tier.sections().iter().zip(PROMPTS).filter(|(name, _)| is_missing(name));
-    missing.map(|(name, prompt)| format!("\n## {name}\nTODO: {prompt}\n")).collect()
+    missing.map(|(name, prompt)| format!("\n## {name}\n\nTODO: {prompt}\n")).collect()
 }
 
 /// Keeps an accepted plan as a draft, with the files that it names as one slice. Gives its path.
@@ -97,8 +97,7 @@ pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
     }
     let slices = match tier {
         Tier::Patch => {
-            "  - id: fix\n    files: [path/to/file]           # at most three, no wildcards\n"
-                .into()
+            "  - id: fix\n    files: [path/to/file] # at most three, no wildcards\n".into()
         }
         _ if project.config.is_magento() => magento::slices(tier),
         Tier::Complex => format!(
@@ -107,12 +106,12 @@ pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
         ),
         _ => PLAIN_SLICES.to_owned(),
     };
-    let front =
-        format!("---\ntier: {tier}    # patch | standard | complex\nslices:\n{slices}---\n");
+    let front = format!("---\ntier: {tier} # patch | standard | complex\nslices:\n{slices}---\n");
     let body = format!(
-        "# {title}\n\nTODO: say in a sentence what this changes, and why.\n{}",
+        "\n# {title}\n\nTODO: say in a sentence what this changes, and why.\n{}",
         sections(tier, |_| true)
     );
     files::publish(&project.plan_file(&name), front + &body)?;
+    lint::format::own_files(project, &[plan_path(&name)]);
     Ok(plan_path(&name))
 }

@@ -9,11 +9,11 @@ use phaselock_gate::{Key, Signers};
 use phaselock_lint::{Job, Stage, language_of};
 use serde::Serialize;
 
-use super::hook_checks;
+use super::{hook_checks, ignored};
 use crate::{
     access,
     error::Result,
-    host::Host,
+    host::{HOOK_MARK, Host},
     layout::{CONFIG, SIGNERS},
     lint,
     plan::signing,
@@ -77,6 +77,24 @@ fn try_linters(project: &Project, found: &mut Vec<Diagnosis>) -> Result<()> {
         }
     }));
     Ok(())
+}
+
+/// Names the formatters without running them, because they would rewrite files.
+fn name_formatters(project: &Project) -> Result<Diagnosis> {
+    let detail = match lint::format::names(project, &project.git().files()?)?.join(", ") {
+        names if names.is_empty() => "the project's settings name none".to_owned(),
+        names => format!("`slice done` runs {names}"),
+    };
+    Ok(Diagnosis::new("formatters", Health::Ok, detail))
+}
+
+fn ignored_files(project: &Project) -> Result<Option<Diagnosis>> {
+    let has_hooks =
+        |file: &PathBuf| files::read_source(file).is_some_and(|text| text.contains(HOOK_MARK));
+    let settings = Host::wired().map(|(_, wiring)| wiring.file_in(&project.root));
+    let settings: Vec<_> = settings.filter(has_hooks).map(|file| project.relative(&file)).collect();
+    let warning = ignored::warning(&project.root, &settings)?;
+    Ok(warning.map(|warning| Diagnosis::new("git", Health::Warning, warning)))
 }
 
 fn try_keys(project: &Project) -> Result<Diagnosis> {
@@ -195,7 +213,9 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
                 .map(|problem| Diagnosis::new("rules", Health::Failure, problem.to_string())),
         );
         try_linters(project, &mut found)?;
+        found.push(name_formatters(project)?);
     }
+    found.extend(ignored_files(project)?);
     found.push(try_keys(project)?);
     found.extend(unguarded_work_trees(project)?);
     Ok(found)

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::{
     error::Result,
-    project::{discovery, environment::Environment},
+    layout::{CONFIG, home::Home},
+    lint,
+    project::{Project, discovery, environment::Environment},
     state::store,
     sys::files,
+    text::json,
 };
 
 /// What `init` or `uninstall` would do. Pass it to [`Engine::apply`](crate::Engine::apply).
@@ -28,9 +31,17 @@ pub struct FileChange {
     file: PathBuf,
     action: &'static str,
     pub content: Option<String>,
-    /// For a settings file that gets hooks: its text before and after, as JSON. `uninstall` uses
-    /// this to bring back the exact earlier bytes.
-    pub original: Option<String>,
+    /// For a settings file that gets hooks: its text before, if it existed. `uninstall` uses this
+    /// to bring back the exact earlier bytes.
+    pub original: Option<Option<String>>,
+}
+
+impl FileChange {
+    /// Stores a settings file's earlier text, with the text `after` by which it counts as unedited.
+    fn remember_original(&self, home: Home, after: Option<&str>) -> Result<()> {
+        let Some(before) = &self.original else { return Ok(()) };
+        files::write(&home.original_of(&self.file), json(&(before, after)))
+    }
 }
 
 impl Changes {
@@ -63,17 +74,30 @@ impl Changes {
 /// Makes the planned changes, and records whether the project is now guarded.
 pub fn apply(environment: &Environment, changes: &Changes) -> Result<()> {
     let home = environment.home_folder();
-    for FileChange { file, content, original, .. } in &changes.edits {
-        original.iter().try_for_each(|original| files::write(&home.original_of(file), original))?;
-        match content {
-            Some(content) => files::publish(file, content)?,
-            None => files::remove_with_folders(file, &changes.root)?,
+    for edit in &changes.edits {
+        edit.remember_original(home, edit.content.as_deref())?;
+        match &edit.content {
+            Some(content) => files::publish(&edit.file, content)?,
+            None => files::remove_with_folders(&edit.file, &changes.root)?,
         }
     }
     match changes.guards {
-        Some(true) => store::current(&discovery::load(environment, &changes.root))
-            .and_then(|_| home.remember(&changes.root)),
+        Some(true) => {
+            let project = discovery::load(environment, &changes.root);
+            format_written(&project, &changes.edits)?;
+            store::current(&project).and_then(|_| home.remember(&changes.root))
+        }
         Some(false) => home.forget(&changes.root),
         None => Ok(()),
     }
+}
+
+/// The config is left as written, because `uninstall` knows an unedited one by its bytes.
+fn format_written(project: &Project, edits: &[FileChange]) -> Result<()> {
+    let inside = edits.iter().filter(|edit| edit.file.starts_with(&project.root));
+    let paths = inside.map(|edit| project.relative(&edit.file)).filter(|path| path != CONFIG);
+    lint::format::own_files(project, &paths.collect::<Vec<_>>());
+    edits.iter().try_for_each(|edit| {
+        edit.remember_original(project.home(), files::read_source(&edit.file).as_deref())
+    })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use phaselock_gate::path::resolve;
 
-use super::{edits::Changes, wiring};
+use super::{edits::Changes, ignored, wiring};
 use crate::{
     config::{self, Config},
     error::{Error, Result, invalid},
@@ -13,7 +13,7 @@ use crate::{
     project::{discovery, environment::Environment},
     rules::packs,
     sys::{files, git::Git, platform},
-    text::json,
+    text::slashed,
 };
 
 const SKILL: &str = include_str!("../../assets/SKILL.md");
@@ -54,11 +54,12 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
     let root = choose_root(environment, folder, setup)?;
     let mut changes = Changes { root: root.clone(), guards: Some(true), ..Changes::default() };
     plan_config(setup, &mut changes)?;
-    let hosts = choose_hosts(&root, setup);
+    let (hosts, mut hook_settings) = (choose_hosts(&root, setup), Vec::new());
     for (host, wiring) in Host::wired().filter(|(host, _)| hosts.contains(host)) {
         let user_file = wiring.user_file.filter(|_| setup.user_level);
         let file = user_file
             .map_or_else(|| wiring.file_in(&root), |name| environment.user_home.join(name));
+        hook_settings.extend(file.strip_prefix(&root).ok().map(slashed));
         if let Err(error) = plan_hooks(host, wiring, file, &mut changes) {
             changes.problems.push(format!(
                 "{error}; it was left alone, so {host} is not guarded. Correct it, and run \
@@ -66,12 +67,14 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
             ));
         }
         if let Some((name, front)) = wiring.rule_file {
-            changes.set(root.join(name), Some(format!("---\n{front}\n---\n{HOST_RULE}")));
+            changes.set(root.join(name), Some(format!("---\n{front}\n---\n\n{HOST_RULE}")));
         }
     }
     for skill in SKILLS {
         changes.set(root.join(skill), Some(SKILL.into()));
     }
+    let warning = ignored::warning(&root, &hook_settings)?;
+    changes.notes.extend(warning.map(|warning| format!("Warning: {warning}")));
     Ok(changes)
 }
 
@@ -114,9 +117,8 @@ fn choose_hosts(root: &Path, setup: &Setup) -> Vec<Host> {
 fn plan_hooks(host: Host, wiring: &Wiring, file: PathBuf, changes: &mut Changes) -> Result<()> {
     let before = files::read_text(&file)?;
     let after = wiring::wire(host, wiring, before.as_deref()).map_err(Error::within(&file))?;
-    let original = json(&(before, &after));
     if let Some(edit) = changes.set(file, Some(after)) {
-        edit.original = Some(original);
+        edit.original = Some(before);
     }
     let step = wiring.person_must.map_or(String::new(), |step| format!(" You must still {step}."));
     changes.notes.push(format!("Host: {host}.{step}"));

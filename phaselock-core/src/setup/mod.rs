@@ -3,6 +3,7 @@
 pub mod doctor;
 pub mod edits;
 pub mod hook_checks;
+mod ignored;
 pub mod init;
 pub mod uninstall;
 mod wiring;

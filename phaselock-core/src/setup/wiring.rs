@@ -97,6 +97,10 @@ pub fn wire(
             if !list.to_serde_value().is_some_and(is_ours) {
                 let is_read = host.protocol().read_only_events.contains(name);
                 let command = command(host, wiring.names_event.then_some(name), *moment, is_read);
+                // Prettier opens every container around a value that spans lines.
+                top.ensure_multiline();
+                events.ensure_multiline();
+                list.ensure_multiline();
                 list.append(input((wiring.entry)(*moment, command)));
             }
         }
