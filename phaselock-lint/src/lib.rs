@@ -33,6 +33,7 @@ mod loosening;
 mod novelty;
 pub mod process;
 mod sarif;
+mod settings;
 mod suppression;
 mod tools_not_run;
 
@@ -42,10 +43,11 @@ pub use finding::{Due, Finding, Severity};
 pub use format::Formatters;
 pub use job::{Job, Outcome, Run};
 pub use language::{extension_for, language_of};
-pub use linters::{Linters, Settings, Stage};
+pub use linters::{Linters, Stage};
 pub use loosening::{is_linter_config, loosened};
 pub use novelty::{anchor, only_new};
 pub use sarif::to_sarif;
+pub use settings::Settings;
 pub use suppression::suppressions;
 
 /// A tool's settings or a rule's check cannot be used. The message names which, and why.

@@ -8,7 +8,7 @@ use std::{
 use serde::Deserialize;
 
 use crate::{
-    Error, Job,
+    Error, Job, Settings,
     adapter::{Adapter, Input},
     adapters, custom, language,
 };
@@ -25,33 +25,6 @@ pub enum Stage {
     /// When a slice ends. Slow tools that check the whole project run only then.
     #[serde(alias = "done")]
     SliceDone,
-}
-
-/// A project's settings for one linter or formatter. Having any makes the tool required.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Settings {
-    /// False switches it off.
-    pub enabled: Option<bool>,
-    /// The first stage at which it runs.
-    pub when: Option<Stage>,
-    /// Seconds that one call may take.
-    pub timeout: Option<u64>,
-    /// The program, in place of the one that would be found.
-    pub command: Vec<String>,
-    /// Words before the program, such as `docker compose exec -T php`.
-    pub prefix: Vec<String>,
-    /// More arguments, at the end.
-    pub args: Vec<String>,
-    /// Project-relative folders, and their paths as the tool sees them.
-    pub path_map: BTreeMap<String, String>,
-    /// Globs of the files to lint, in place of the usual extensions.
-    pub files: Vec<String>,
-    /// For a tool that is not built in: `sarif`.
-    pub format: Option<String>,
-    /// For a tool that is not built in: a regex with named groups.
-    pub pattern: Option<String>,
 }
 
 /// A project's linters.
