@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use phaselock_lint::Linters;
+use phaselock_lint::{Formatters, Linters};
 use phaselock_slice::{Pattern, Tier};
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,7 @@ pub struct Config {
     pub journal: JournalSettings,
     pub snapshots: SnapshotSettings,
     pub linters: BTreeMap<String, phaselock_lint::Settings>,
+    pub formatters: BTreeMap<String, phaselock_lint::Settings>,
 }
 
 #[derive(Deserialize)]
@@ -109,6 +110,8 @@ impl Config {
             Linters::new(Path::new("/"), Path::new("/"), config.linters.clone())
                 .map_err(|fault| format!("{CONFIG}: {fault}"))?;
         }
+        Formatters::new(Path::new("/"), config.formatters.clone())
+            .map_err(|fault| format!("{CONFIG}: {fault}"))?;
         Ok(config)
     }
 

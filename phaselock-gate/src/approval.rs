@@ -43,6 +43,9 @@ pub struct Statement {
     pub gate: String,
     /// The digest of what the person saw.
     pub digest: String,
+    /// The digest of what the plan or section says, which reformatting does not change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<String>,
     /// The time of the approval, in RFC 3339.
     pub time: String,
     /// For a plan, the commit that its work starts from. For a review of all changes since some
@@ -78,6 +81,7 @@ impl Statement {
             plan,
             gate,
             digest,
+            meaning: None,
             time,
             commit: None,
             changes: Vec::new(),

@@ -6,8 +6,9 @@ use std::{
 };
 
 use phaselock_gate::{ApprovalError, Key, NAMESPACE, Signers, Statement};
-use phaselock_slice::Tier;
+use phaselock_slice::{Plan, Tier};
 
+use super::meaning;
 use crate::{
     error::{Error, Result, invalid, refuse},
     layout::{SIGNERS, gate_path},
@@ -110,7 +111,6 @@ pub fn sign(project: &Project, statement: &Statement) -> Result<String> {
     {
         return Err(Error::within(gate_path(plan, gate))(error));
     }
-
     let listed = Signers::parse(&listed_signers(project)?).map_err(Error::within(SIGNERS))?;
     let own = own_key(project)
         .filter(|(_, public)| Signers::parse(public).is_ok_and(|own| listed.overlaps(&own)));
@@ -170,5 +170,8 @@ pub fn add_signer(project: &Project, key: &Path, name: Option<&str>, is_own: boo
 
 /// A statement about this project, made now.
 pub fn new_statement(project: &Project, plan: &str, gate: &str, digest: &str) -> Statement {
-    Statement::new(&project.config.id, plan, gate, digest, &timestamp(now()))
+    let mut statement = Statement::new(&project.config.id, plan, gate, digest, &timestamp(now()));
+    let text = files::read_source(&project.plan_file(plan)).map(|text| Plan::normalise(&text));
+    statement.meaning = text.and_then(|text| meaning::to_sign(project, digest, &text));
+    statement
 }
