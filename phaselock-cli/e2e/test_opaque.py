@@ -130,12 +130,14 @@ def test_a_package_tools_usual_outputs_join_the_open_slice(project, command, out
         (True, "composer test", ["composer.lock", "src/other.py"]),
     ],
 )
-def test_anything_else_that_a_package_tool_writes_is_held(project, is_open, command, expected):
+def test_anything_else_that_a_package_tool_writes_is_stray(project, is_open, command, expected):
     program(project, "echo > composer.lock; echo > src/other.py", "composer")
     if is_open:
         project.open({"cart": ["src/cart.py"]})
     ran(project, command)
-    assert held(project) == expected
+    status = project.json("status")
+    assert (status["hold"], status["unknown"]) == (([], expected) if is_open else (expected, []))
+    assert project.shell("git add -A && git commit -m Work").denial
 
 
 def test_a_background_jobs_late_write_is_listed_without_blocking(project):

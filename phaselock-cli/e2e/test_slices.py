@@ -102,7 +102,7 @@ def test_a_hold_keeps_a_slice_open(project):
     project.put("generate.sh", "echo stray > src/other.py\n")
     project.open(TWO)
     project.write("src/cart.py")
-    project.shell("sh generate.sh")
+    project.shell("sh generate.sh src/other.py")
     assert "src/other.py" in refusal(project)
     assert project.person("restore").returncode == 0
     project.ok("slice", "done")

@@ -111,13 +111,18 @@ def test_reviews_before_and_after_a_rebase_add_up_in_a_squash(team, tmp_path):
 
 
 @pytest.mark.parametrize("when", ["before", "between"])
-def test_a_review_does_not_cover_an_earlier_edit_of_its_file(team, when):
+def test_a_review_covers_an_earlier_edit_of_its_file_only_by_showing_it(team, when):
     if when == "between":
         review(team, 10, name="first")
     edit(team, 20)
     team.commit()
-    review(team, 30)
+    team.open({"long": [LONG]})
+    edit(team, 30)
+    team.ok("slice", "done")
     assert uncovered(team) == [LONG]
+    shown = team.approve()
+    assert "* +line20 = None" in shown and "  +line30 = None" in shown and "line10" not in shown
+    assert uncovered(team) == []
 
 
 def test_each_kind_of_change_is_listed_until_it_is_signed(team, tmp_path):

@@ -84,6 +84,11 @@ pub fn run(
             _ => held.push((change, facts.is_named)),
         }
     }
+    discards::keep_copies(
+        project,
+        &compared,
+        held.iter().chain(&unknown).map(|(change, _)| change),
+    );
     aftermath.notes.extend(discards::record(project, state, &compared, &record, &free)?);
     access::drop_settled(project, &mut state.decisions);
     aftermath.notes.extend(strays::start_hold(project, state, running, held));

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     access::targets,
     error::Result,
-    project::Project,
+    project::{Project, classes::is_protected},
     state::{State, Stray, journal},
     text::list,
     tree::{
@@ -60,6 +60,21 @@ pub fn record(
     journal::log(project, "discard", &notice);
     state.decisions.notify(notice.clone());
     Ok(Some(format!("Phaselock: {notice}.")))
+}
+
+/// `restore` can undo a stray change only while the state knows of it. Where one has wiped out
+/// uncommitted work, that work is also kept as plain files.
+pub fn keep_copies<'c>(
+    project: &Project,
+    compared: &Compared,
+    strays: impl Iterator<Item = &'c Change>,
+) {
+    let is_wiped = |change: &&Change| {
+        !compared.before.is_clean(&change.path)
+            && compared.after.is_clean(&change.path)
+            && !is_protected(&change.path)
+    };
+    kept::earlier_versions(project, strays.filter(is_wiped));
 }
 
 fn from_work_tree(

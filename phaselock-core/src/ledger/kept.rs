@@ -34,7 +34,7 @@ pub fn earlier_versions<'c>(
     changes: impl IntoIterator<Item = &'c Change>,
 ) -> String {
     let folder = new_folder(project);
-    for change in changes {
+    for change in changes.into_iter().filter(|change| change.before.is_some()) {
         // A file that was too large to copy has nothing to keep.
         let _ =
             version::write_back(project, &place_in(&folder, &change.path), change.before.as_ref());

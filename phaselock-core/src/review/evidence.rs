@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, process::Command, time::Duration};
 
 use phaselock_gate::{Action, Class, Phase, decide, shell::Analysis};
-use phaselock_lint::{Severity, Stage};
+use phaselock_lint::{Run, Severity, Stage};
 use phaselock_slice::{Pattern, Slice, Tier};
 
 use super::{
@@ -16,17 +16,21 @@ use crate::{
     ledger::{
         commands::{self, Starting},
         comparison::Aftermath,
-        unreviewed,
+        kept, unreviewed,
         work::{self, SinceOpened},
     },
     lint,
     project::{Project, classes::classify},
     state::{
-        ActivePlan,
+        ActivePlan, State,
         command::{Kind, Occasion, Writable},
         journal, store,
     },
-    tree::{objects, snapshot::Snapshot},
+    text::list,
+    tree::{
+        compare, objects,
+        snapshot::{self, Snapshot},
+    },
 };
 
 const LONGEST_TEST_OUTPUT: usize = 4000;
@@ -146,6 +150,52 @@ fn watched<T>(
     let outcome = act();
     Ok((outcome, before, commands::end(project, &call, text)?))
 }
+fn is_held(project: &Project) -> Result<bool> {
+    Ok(!store::current(project)?.decisions.hold.is_empty())
+}
+
+/// Runs the project's formatters on the slice's files, and keeps a copy of what they change.
+/// Gives how each ended, and what the comparison afterwards has to say.
+fn format(
+    project: &Project,
+    state: &State,
+    active: &ActivePlan,
+) -> Result<(Vec<Run>, Vec<String>)> {
+    let changes = work::since_opened(project, active)?.own;
+    let share = work::share(project, active, &unreviewed::of_work_tree(project, state)?, &changes)?;
+    let paths: Vec<_> = share.signed.into_iter().map(|change| change.path).collect();
+    if !lint::format::concerns(project, &paths) {
+        return Ok((Vec::new(), Vec::new()));
+    }
+    // A file that joined the slice is not the agent's to write, but a formatter may tidy it.
+    let writable = Writable {
+        granted: paths.iter().map(|path| Pattern::new(path)).collect(),
+        ..Writable::of(active)
+    };
+    let run = || lint::format::run(project, &paths);
+    let (runs, before, aftermath) = watched(project, &writable, "the project's formatters", run)?;
+    let changed = compare::changes(
+        project,
+        &before,
+        &snapshot::take(project)?,
+        aftermath.written.into_iter().collect(),
+    )?;
+    if !changed.is_empty() {
+        let (names, folder) = (
+            list(changed.iter().map(|change| &change.path)),
+            kept::earlier_versions(project, &changed),
+        );
+        journal::log(project, "format", &format!("{names}; as they were before, in {folder}"));
+        store::update(project, |state| {
+            changed
+                .iter()
+                .for_each(|change| state.account_for(&change.path, change.after.as_ref()));
+            Ok(())
+        })?;
+    }
+    Ok((runs?, aftermath.notes))
+}
+
 fn run_test(
     project: &Project,
     access: &Access,
@@ -160,8 +210,7 @@ fn run_test(
     let (output, _, aftermath) = watched(project, &access.writable, command, run)?;
     let advice =
         " If the verify command wrote them, git must ignore them or the slice must name them.";
-    let is_held = !store::current(project)?.decisions.hold.is_empty();
-    if is_held { &mut *problems } else { notes }
+    if is_held(project)? { &mut *problems } else { notes }
         .extend(aftermath.notes.into_iter().map(|note| note + advice));
     let output = output.map_err(Error::within("sh"))?;
     match output.code {
@@ -226,12 +275,11 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     let mut unpaused = access.facts.clone();
     unpaused.paused = false;
     decide(Action::Publish, &unpaused).map_err(|denial| Error::Refused(denial.to_string()))?;
-    let changed: Vec<_> = work::so_far(project, active)?.0.into_iter().map(|c| c.path).collect();
-    let is_formatted = lint::format::concerns(project, &changed);
-    let formatted = if is_formatted { lint::format::run(project, &changed)? } else { Vec::new() };
+    let (formatted, notes) = format(project, &access.state, active)?;
     let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
     handoff.evidence.runs.extend(formatted);
     let mut problems = shortcomings(project, &handoff);
+    if is_held(project)? { &mut problems } else { &mut handoff.evidence.notes }.extend(notes);
     if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
         let notes = &mut handoff.evidence.notes;
         handoff.evidence.test = Some(run_test(project, &access, command, &mut problems, notes)?);

@@ -18,7 +18,11 @@ const VERSION: u32 = 1;
 
 enum Stored {
     Missing,
-    FailsSeal,
+    /// What it says cannot be trusted, but `may_hold` is false only if it is whole and holds
+    /// nothing.
+    FailsSeal {
+        may_hold: bool,
+    },
     Sealed(Box<State>),
 }
 
@@ -47,7 +51,9 @@ fn open(file: &Path, key: Option<&[u8; 32]>) -> Result<Stored> {
             "{STATE} has format version {found}; upgrade Phaselock to read it"
         ));
     } else if key.is_none_or(|key| seal(key, body) != found_seal) {
-        return Ok(Stored::FailsSeal);
+        let holds =
+            |state: State| state.has_lost_records || state.decisions.strays().next().is_some();
+        return Ok(Stored::FailsSeal { may_hold: serde_json::from_str(body).map_or(true, holds) });
     }
     serde_json::from_str(body).map(Stored::Sealed).map_err(Error::within(STATE))
 }
@@ -56,7 +62,8 @@ fn open(file: &Path, key: Option<&[u8; 32]>) -> Result<Stored> {
 pub fn read(project: &Project) -> Result<State> {
     let key = seal_key(project.home())?;
     let mut stored = open(&project.root.join(STATE), key.as_ref())?;
-    let is_beside_damaged = matches!(stored, Stored::FailsSeal);
+    let is_beside_damaged = matches!(stored, Stored::FailsSeal { .. });
+    let may_hold = matches!(stored, Stored::FailsSeal { may_hold: true });
     if let Some(key) = key.filter(|_| is_beside_damaged) {
         stored = open(&file_beside(project, &key), Some(&key))?;
     }
@@ -66,7 +73,8 @@ pub fn read(project: &Project) -> Result<State> {
         }
         _ => State {
             project: project.config.id.clone(),
-            has_lost_records: is_beside_damaged || project.home().remembers(&project.root),
+            // A work tree that was copied from another user, with nothing held, has lost nothing.
+            has_lost_records: may_hold || project.home().remembers(&project.root),
             is_new: true,
             is_beside_damaged,
             ..State::default()

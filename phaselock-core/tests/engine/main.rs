@@ -4,4 +4,5 @@
 
 mod holds;
 mod life;
+mod model;
 mod shop;
