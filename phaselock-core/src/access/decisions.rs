@@ -52,7 +52,8 @@ pub fn grant_files(project: &Project, files: Writes) -> Result<()> {
     })
 }
 
-/// Makes a decision that only closes and removes files, which nothing undoes.
+/// Makes a decision that takes access away, and removes the named files. It is never undone, since
+/// the agent gains nothing by forging one.
 pub fn restrict(
     project: &Project,
     removed: &[String],

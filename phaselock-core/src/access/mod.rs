@@ -84,7 +84,8 @@ fn derive(project: &Project, state: &State) -> (Facts, Writable, Option<String>)
     (facts, writable, lapse)
 }
 
-/// Tells locked from waiting, which takes a look at the newest plans.
+/// Changes the phase from locked to waiting if one of the `most` newest plans could be approved.
+/// This reads plan files, so it is done only when the difference is shown.
 pub fn notice_waiting_plan(project: &Project, access: &mut Access, most: usize) {
     if access.facts.phase == Phase::Locked
         && access.state.active().is_none()

@@ -85,7 +85,8 @@ pub fn require_terminal(project: &Project) -> Result<()> {
     refuse("only a person decides this, at a terminal, and standard input is not one")
 }
 
-/// For set-up, which scripts may run: but not a script of the agent's.
+/// Refuses if the agent may be calling. It asks for no terminal, so that a person's scripts can run
+/// set-up.
 pub fn refuse_agent(project: &Project) -> Result<()> {
     match presence(&store::read(project)?) {
         Presence::Unsettled(command) if !project.environment.has_terminal => {

@@ -23,7 +23,7 @@ use crate::{
     text::{clip, slashed},
 };
 
-/// More files than this, from one command, wait for `slice done`.
+/// If one command changes more files than this, the rest are linted only at `slice done`.
 const MOST_LINTED_AT_ONCE: usize = 100;
 
 pub fn answer(hook: &Hook) -> Result<Verdict> {

@@ -46,7 +46,7 @@ impl<'a> Hook<'a> {
     }
 }
 
-/// `C:/…`, where that is not an absolute path.
+/// Whether it is a Windows path such as `C:/shop`, seen on a system that has no drives.
 fn is_foreign(path: &str) -> bool {
     path.get(1..3) == Some(":/") && Path::new(path).is_relative()
 }
@@ -89,7 +89,8 @@ pub fn locate(hook: &Hook, path: &str, follow_last: bool) -> PathBuf {
     resolve(&full, follow_last)
 }
 
-/// Names a tool call across its hooks. Without the host's id, its content does.
+/// A key that is the same in the hooks before and after one tool call. It is made from the host's
+/// id of the call, or from `content` if the host gives none.
 pub fn key(hook: &Hook, content: &str) -> String {
     short_digest(format!(
         "{}\0{}",

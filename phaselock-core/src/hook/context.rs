@@ -25,7 +25,7 @@ use crate::{
 const RULES_HEADING: &str =
     "Project rules that apply (`phaselock rules show ID` gives one in full):";
 
-/// What one event brings.
+/// What there is to tell the agent after one event.
 #[derive(Default)]
 pub struct News {
     pub notes: Vec<String>,
@@ -40,7 +40,7 @@ pub fn findings_json(findings: &[Finding], room: usize) -> String {
     for mut finding in findings.iter().cloned() {
         finding.message = clip(&finding.message, 400);
         let text = json(&finding);
-        // A host may have to escape angle brackets.
+        // Gemini's reply spells each angle bracket in six characters, so room is left for that.
         used += text.len() + 1 + 5 * text.matches(['<', '>']).count();
         if used > room {
             break;
@@ -53,7 +53,7 @@ pub fn findings_json(findings: &[Finding], room: usize) -> String {
     format!("{{\"findings\":[{}]{omitted}}}", shown.join(","))
 }
 
-/// A start, a compaction or a prompt.
+/// Answers a conversation's start, a compaction or a prompt.
 pub fn converse(hook: &Hook, project: &Project) -> Result<Verdict> {
     let is_prompt = hook.event.moment == Moment::Prompt;
     let access = call::access(
@@ -69,7 +69,7 @@ pub fn converse(hook: &Hook, project: &Project) -> Result<Verdict> {
         .map_or(Verdict::None, Verdict::Context))
 }
 
-/// What the agent has not had yet, for a denial to carry.
+/// News that has not reached the agent yet. A denial carries it, since every host shows those.
 pub fn overdue_news(hook: &Hook, project: &Project, state: &State) -> Option<String> {
     let conversation = &hook.event.conversation;
     if state.decisions.remark.is_none() && !session::has_undelivered(project, conversation) {
@@ -190,7 +190,8 @@ fn is_second_firing(hook: &Hook, project: &Project, session: &mut Session, news:
     is_repeat
 }
 
-/// Says whether the state was told. A prompt need not hear that a project is plainly locked.
+/// Adds the state to `parts` if it is news, and says whether it did. That a project is merely
+/// locked is news only at a conversation's start.
 fn tell_situation(
     hook: &Hook,
     project: &Project,

@@ -73,9 +73,10 @@ fn reply(
     let payload = parsed.unwrap_or_else(|_| Payload::salvage(text));
     let protocol = host.real_caller(&payload, environment.announced_host).protocol();
     let name = protocol.event_name(&payload, given);
-    // An event with no name may be a write.
+    // An event with no name may be a write, so it is judged as one.
     let moment = name.as_ref().map_or(Some(Moment::Before), |name| protocol.moment(name));
-    // Hosts gain events, but one of our own that is unknown was mistyped.
+    // A host's unknown event is probably new, and is let through. In our own protocol, it can only
+    // be a typing mistake.
     let is_mistyped = moment.is_none() && host == Host::Generic;
     let fault = fault.or(is_mistyped
         .then(|| "its event is not start, compact, prompt, before, after, stop or end".into()));

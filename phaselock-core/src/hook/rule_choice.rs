@@ -56,7 +56,7 @@ pub fn choose(
     );
     needed.into_iter().try_for_each(|rule| briefing.add(&index, rule))?;
     let slice = &access.facts.open_files;
-    // Phaselock's own words come back as a prompt, on hosts that follow up a blocked stop.
+    // Some hosts send our reason for blocking a stop back to us as a prompt, which needs no rules.
     if event.moment == Moment::Prompt
         && !event.text.trim().is_empty()
         && !event.text.starts_with("Phaselock:")
@@ -75,7 +75,8 @@ pub fn choose(
             .map(str::to_owned);
         let at_hand: Vec<_> = slice.iter().chain(&session.files).cloned().chain(named).collect();
         query.languages = languages::for_search(project, &at_hand);
-        // A folder's wildcard could hold any file.
+        // A slice such as `src/**` could hold any kind of file, so then no rule is left out by
+        // path.
         if at_hand.iter().all(|path| !path.ends_with('*')) {
             query.paths = at_hand;
         }

@@ -19,7 +19,7 @@ use crate::{
 
 const MOST_RECENT: usize = 32;
 
-/// Two registrations of a hook fire within this many milliseconds.
+/// A hook that is registered twice fires twice for one event, within this many milliseconds.
 const SAME_FIRING: u64 = 10_000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -79,7 +79,8 @@ fn session_file(project: &Project, conversation: &str) -> PathBuf {
     project.local("sessions").join(short_digest(conversation))
 }
 
-/// Holds the conversation's lock, so that of two firings only one sends a thing.
+/// Changes the conversation's record under its lock, so that a hook which fires twice says each
+/// thing once.
 pub fn update<T>(
     project: &Project,
     conversation: &str,
@@ -92,7 +93,8 @@ pub fn update<T>(
     let outcome = change(&mut session)?;
     let after = json(&session);
     if after.as_bytes() != before {
-        // Padding covers what was longer; truncating would make some file systems flush.
+        // Spaces overwrite the rest of a longer record, because cutting the file short would make
+        // some file systems write it to disk at once.
         let padded = format!("{after}{}", " ".repeat(before.len().saturating_sub(after.len())));
         file.rewind().and_then(|()| file.write_all(padded.as_bytes())).map_err(Error::io(&path))?;
     }

@@ -35,7 +35,8 @@ pub struct ParsedCommand<'a> {
     pub text: &'a str,
     pub analysis: Analysis,
     writes: Vec<(PathBuf, Route)>,
-    /// Each may lie in a project that the command can change.
+    /// The folders and files that the command touches. The project around each is judged and
+    /// compared.
     pub places: Vec<PathBuf>,
     /// The roots of projects below its folder that it does not point at. They are only compared.
     pub nearby: Vec<PathBuf>,

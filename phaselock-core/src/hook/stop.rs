@@ -17,7 +17,7 @@ use crate::{
     text::{json, short_digest},
 };
 
-/// For one slice, however the findings change.
+/// How often a stop is blocked in one slice at most, however the findings change.
 const MOST_BLOCKS: usize = 5;
 
 pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {

@@ -157,7 +157,8 @@ fn pending_slice(project: &Project, state: &State, active: &ActivePlan) -> Resul
     }
 }
 
-/// One that was revoked here, or approved elsewhere and not finished.
+/// A plan that could be taken up again: it was revoked here, or approved elsewhere and not
+/// finished.
 fn dormant_plan(project: &Project, state: &State) -> Option<String> {
     let is_unfinished = |name: &String| {
         let is_approved = !state.decisions.ended.contains_key(name)

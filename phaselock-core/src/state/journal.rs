@@ -62,7 +62,7 @@ pub fn append(project: &Project, name: &str, record: &impl Serialize) {
     }
 }
 
-/// Oldest first. A line that a crash cut short is left out.
+/// The records of the named log, the oldest first. A line that a crash cut short is left out.
 pub fn records<T: DeserializeOwned>(project: &Project, name: &str) -> Vec<T> {
     let files = ["old.jsonl", "jsonl"]
         .map(|ending| files::read_source(&project.local(&format!("{name}.{ending}"))));

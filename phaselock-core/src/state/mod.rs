@@ -46,9 +46,10 @@ pub struct State {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Decisions {
-    /// At most one for each branch.
+    /// The active plans, of which each branch has at most one.
     pub plans: Vec<ActivePlan>,
-    /// Plans that do not wait while their digest stays the same.
+    /// Plans that were finished, rejected or closed, each with its digest. One waits again only if
+    /// its text changes.
     pub ended: BTreeMap<String, String>,
     /// Stray changes that are taken as the agent's.
     pub hold: BTreeMap<String, Stray>,
@@ -71,7 +72,7 @@ pub struct Decisions {
     pub remark: Option<(u64, String)>,
     /// The record of the last finished slice.
     pub handoff: Option<String>,
-    /// Kept so that approving it again goes on where it stood.
+    /// The last plan that was revoked, kept so that approving it again goes on where it stood.
     pub revoked: Option<ActivePlan>,
 }
 
@@ -87,7 +88,7 @@ pub struct ActivePlan {
     /// The digest of the signers. While that stays the same, no signature is verified again.
     pub signers: String,
     pub branch: Option<String>,
-    /// Branches that it does not follow onto.
+    /// Branches that existed apart from the plan's own, so that switching to one parks the plan.
     pub other_branches: BTreeSet<String>,
     /// The snapshot from when the current slice opened.
     pub baseline: String,

@@ -36,7 +36,8 @@ pub fn always_watched(project: &Project) -> BTreeSet<String> {
                 .filter(|hook| hook.extension().is_none_or(|end| end != "sample")),
         );
     }
-    // Git reports these, unless the team keeps the whole folder out of it.
+    // `git status` reports gate files and rules, unless the team has git ignore all of
+    // `.phaselock`.
     if files::read_source(&project.root.join(".gitignore"))
         .is_some_and(|text| text.contains(".phaselock"))
     {
