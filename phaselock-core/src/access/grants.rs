@@ -39,7 +39,8 @@ fn open_for(
     })
 }
 
-/// Opens globs that start at `folder` without a plan, and gives the time at which that ends.
+/// Lets the agent write the files that match `globs` for a while, without a plan. Relative globs
+/// are taken from `folder`. Gives the time at which the grant ends.
 pub fn allow(
     project: &Project,
     folder: &Path,

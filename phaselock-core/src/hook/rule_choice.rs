@@ -24,6 +24,8 @@ pub struct Subjects<'a> {
     pub findings: &'a [Finding],
 }
 
+/// Adds to `briefing` the `always` rules, then those behind findings, those that fit the prompt,
+/// and those for the files at hand.
 pub fn choose(
     hook: &Hook,
     project: &Project,

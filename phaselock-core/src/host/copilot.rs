@@ -1,5 +1,5 @@
-//! GitHub Copilot. It uses Claude Code's event names when it runs in VS Code, or runs a hook from
-//! Claude Code's settings.
+//! GitHub Copilot. It uses Claude Code's event names in two cases: when it runs in VS Code, and
+//! when the hook comes from Claude Code's settings.
 
 use serde_json::json;
 

@@ -43,8 +43,9 @@ pub fn named(project: &Project, name: &str, head: &str) -> Result<Base> {
     Ok(Base { name: name.to_owned(), tip: Some(tip), fork: Some(fork) })
 }
 
-/// The merge base with the default branch: a remote's, or else the local one. On that branch
-/// itself with no remote, it is where the oldest unfinished plan began, or else HEAD.
+/// The commit from which unreviewed work is counted: the merge base of HEAD and the default branch,
+/// preferring a remote's copy of that branch. On the default branch itself with no remote, it is
+/// where the oldest unfinished plan began, or else HEAD.
 pub fn of_work_tree(project: &Project, state: &State) -> Result<Base> {
     let git = project.git();
     let default = default_branch(git)?.filter(|name| Some(name) != git.branch().as_ref());

@@ -146,7 +146,7 @@ fn finish(
     // Where the first comparison failed, a person may have gone on working since.
     let is_late = running.has_ended;
     comparison::run(project, state, &running, text, is_late, aftermath)?;
-    if running.number % COMMANDS_BETWEEN_SWEEPS == 0 {
+    if running.number.is_multiple_of(COMMANDS_BETWEEN_SWEEPS) {
         objects::sweep(project, state);
         kept::sweep(project);
     }
@@ -201,7 +201,8 @@ pub fn catch_up(
                 running.compared_at = Some(occasion);
             }
             // A record outlasts one turn, in case the command's end is still reported.
-            if !is_finished(&running) && !(has_turn_ended(&running) && running.is_abandoned) {
+            let is_stale = has_turn_ended(&running) && running.is_abandoned;
+            if !is_finished(&running) && !is_stale {
                 running.is_abandoned |= has_turn_ended(&running);
                 state.running.insert(call, running);
             }

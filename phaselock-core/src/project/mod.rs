@@ -20,7 +20,7 @@ pub struct Project {
     pub root: PathBuf,
     /// The project's settings, or the defaults if `fault` is set.
     pub config: Config,
-    /// Why the config cannot be used, and the repair.
+    /// If the config is missing or broken, a message that says why and how to mend it.
     pub fault: Option<String>,
     pub environment: Environment,
 }
@@ -35,12 +35,12 @@ impl Project {
         self.environment.home_folder()
     }
 
-    /// The path of a file in `.phaselock/local`.
     /// The file that a path from the root means. An absolute path stays as it is.
     pub fn file(&self, path: &str) -> PathBuf {
         self.root.join(platform::path_of(path))
     }
 
+    /// The path of a file in `.phaselock/local`.
     pub fn local(&self, name: &str) -> PathBuf {
         self.root.join(LOCAL).join(name)
     }

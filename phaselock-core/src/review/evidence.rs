@@ -150,12 +150,13 @@ fn watched<T>(
     let outcome = act();
     Ok((outcome, before, commands::end(project, &call, text)?))
 }
+
 fn is_held(project: &Project) -> Result<bool> {
     Ok(!store::current(project)?.decisions.hold.is_empty())
 }
 
 /// Runs the project's formatters on the slice's files, and keeps a copy of what they change.
-/// Gives how each ended, and what the comparison afterwards has to say.
+/// Gives each formatter's outcome, and notes for the agent on any stray change that they made.
 fn format(
     project: &Project,
     state: &State,

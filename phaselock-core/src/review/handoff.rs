@@ -80,7 +80,6 @@ impl Handoff {
     }
 
     /// A sentence for the agent, as the next slice opens.
-
     pub fn brief(&self) -> String {
         let files = list(&self.paths());
         let test = self

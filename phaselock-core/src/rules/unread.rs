@@ -7,8 +7,8 @@ use writ::{Problem, RuleBook};
 use super::book;
 use crate::{layout::RULES, project::Project, sys::files};
 
-/// What is wrong with each team file whose `deny` is missing from `book`. A file that cannot be
-/// opened counts, because it may hold one.
+/// One problem for each of the team's rule files that was meant to deny writes, but whose check did
+/// not load into `book`. An unreadable file is reported too, because it may hold such a check.
 pub fn lost_denials(project: &Project, book: &RuleBook) -> Vec<Problem> {
     let with_check = book.rules.iter().filter(|rule| rule.check.is_some());
     let in_force: HashSet<_> = with_check.map(|rule| rule.source.as_str()).collect();

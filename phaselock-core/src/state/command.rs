@@ -130,11 +130,13 @@ pub struct GitBefore {
     pub merged: BTreeSet<String>,
 }
 
-/// How things stood before a decision that was made during a command of the agent.
+/// What is needed to take back a decision that was made while a command of the agent ran, since
+/// the command may have forged it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Undo {
     pub decisions: Decisions,
     #[serde(default)]
     pub has_lost_records: bool,
+    /// The earlier text of each file that the decision wrote, or `None` if there was no such file.
     pub files: BTreeMap<String, Option<String>>,
 }

@@ -178,7 +178,7 @@ pub fn stamp(found: &Metadata) -> String {
 /// Files to write, by their paths from a root. `None` removes the file.
 pub type Writes = Vec<(String, Option<String>)>;
 
-/// Writes or removes each file, as [`Writes`] describes.
+/// Writes or removes each file, as [`Writes`] describes. Folders that this empties go too.
 pub fn apply(
     root: &Path,
     writes: impl IntoIterator<Item = (String, Option<String>)>,
