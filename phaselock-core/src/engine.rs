@@ -14,7 +14,8 @@ use crate::{
         self, grants,
         person::{self, Presence},
     },
-    error::{Error, Result, invalid, refuse},
+    desk::{self, Desk, inbox::{self, Inbox}, wait::{self, Waited}},
+error::{Error, Result, invalid, refuse},
     hook,
     host::{Host, Reply},
     ledger::{
@@ -30,7 +31,9 @@ use crate::{
     project::{Project, discovery, environment::Environment},
     review::{
         approve, evidence,
-        handoff::Evidence,
+        feedback::Feedback,
+handoff::Evidence,
+reject,
         pending::{self, Pending},
         verify::{self, Verification},
         view::{self, Review},
@@ -185,7 +188,8 @@ impl Engine {
 impl Engine {
     /// Whether a person's decision would count right now.
     pub fn presence(&self) -> Result<Presence> {
-        Ok(person::presence(&store::read(&self.any_project()?)?))
+let project = self.any_project()?;
+        Ok(person::presence(&project, &store::read(&project)?))
     }
 
     /// What `approve` would show: the named plan or the next thing that waits, or else a plan
@@ -206,12 +210,40 @@ impl Engine {
 
     /// Signs what the person was shown, unless it has changed since. Says what was recorded.
     pub fn approve(&self, pending: &Pending) -> Result<String> {
-        approve::approve(&self.project()?, pending)
+        approve::approve(&self.project()?, pending, &Feedback::default())
     }
 
-    /// Sends back what waits. The reason reaches the agent at its next event.
+    /// Sends back what waits. The reason reaches the agent at its next event, and each line of it
+    /// in the form `path:line: text` as a comment.
     pub fn reject(&self, reason: &str) -> Result<String> {
-        approve::reject(&self.project()?, reason)
+        reject::waiting(&self.project()?, &Feedback::parse(reason))
+    }
+
+    /// Notes that the person has read this. If they then [`reject`](Self::reject) it, its next
+    /// round shows what has changed.
+    pub fn note_read(&self, pending: &Pending) -> Result<()> {
+        reject::note_read(&self.project()?, pending)
+    }
+
+    /// What waits in all of this user's work trees. The engine's folder need not be in one.
+    pub fn inbox(&self) -> Inbox {
+        let roots = inbox::roots(&self.environment, &self.folder).into_iter();
+        inbox::joined(roots.map(|root| inbox::of_tree(&discovery::load(&self.environment, &root))))
+    }
+
+    /// As [`presence`](Self::presence), for the work tree of this user in which it is worst.
+    pub fn presence_everywhere(&self) -> (Presence, PathBuf) {
+        desk::presence(&self.environment, &self.folder)
+    }
+
+    /// Opens a desk for all of this user's work trees. It needs a person at a terminal.
+    pub fn open_desk(&self) -> Result<Desk> {
+        Desk::open(&self.environment, &self.folder)
+    }
+
+    /// Waits until the person has decided, for at most `longest` and while `goes_on` says so.
+    pub fn wait(&self, longest: Duration, goes_on: &dyn Fn() -> bool) -> Result<Waited> {
+        wait::wait(&self.project()?, longest, goes_on)
     }
 
     /// Keeps held and unknown changes. They join the review of the current slice, if there is one.

@@ -19,6 +19,7 @@
 
 mod access;
 mod config;
+mod desk;
 mod engine;
 mod error;
 mod hook;
@@ -39,6 +40,7 @@ mod text;
 mod tree;
 
 pub use access::person::Presence;
+pub use desk::{Desk, inbox::{Inbox, Kind, Waiting}, wait::{WaitOutcome, Waited}};
 pub use engine::Engine;
 pub use error::Error;
 pub use hook::LARGEST_PAYLOAD;
@@ -48,7 +50,9 @@ pub use lint::report::Report;
 pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;
 pub use review::{
-    file_diff::FileDiff,
+    feedback::Feedback,
+file_diff::FileDiff,
+looks::LastLook,
     handoff::{Evidence, TestRun},
     pending::{Pending, PlanView, Subject},
     verify::Verification,
@@ -60,6 +64,6 @@ pub use setup::{
     edits::Changes,
     init::Setup,
 };
-pub use state::{Waiver, journal::Entry};
+pub use state::{Waiver, answer::Comment, journal::Entry};
 pub use status::Status;
 pub use {phaselock_lint, phaselock_slice, writ};

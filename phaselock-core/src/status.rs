@@ -155,7 +155,7 @@ pub fn report(project: &Project) -> Result<Status> {
         )
     }));
     warnings.extend(
-        propose::first_waiting(project)
+        propose::waiting(project)
             .map(|(file, _)| format!("a proposed rule waits for `phaselock approve`: {file}")),
     );
     warnings.extend(decisions.notices.iter().cloned());

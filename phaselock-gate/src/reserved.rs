@@ -1,8 +1,7 @@
 //! Which of Phaselock's own commands the agent may not run.
 
 /// The commands that belong to a person, and `hook`, which belongs to the host.
-const RESERVED: [&str; 15] = [
-    "approve",
+const RESERVED: [&str; 16] = [ "approve", "desk",
     "reject",
     "revoke",
     "allow",

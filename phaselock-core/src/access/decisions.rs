@@ -18,11 +18,12 @@ pub fn grant<T>(
     decide: impl FnOnce(&mut State, &mut Writes) -> Result<T>,
 ) -> Result<T> {
     store::update(project, |state| {
-        person::presence(state).require_person()?;
+        person::presence(project, state).require_person()?;
         let (before, mut writes) = (state.decisions.clone(), Writes::new());
         let has_lost_records = state.has_lost_records;
         let outcome = decide(state, &mut writes)?;
-        for running in state.running.values_mut() {
+        let running = state.running.values_mut();
+        for running in running.filter(|running| person::may_have_forged(project, running)) {
             let undo = running.undo.get_or_insert_with(|| {
                 Box::new(Undo {
                     decisions: before.clone(),
@@ -60,7 +61,7 @@ pub fn restrict(
     close: impl Fn(&mut Decisions),
 ) -> Result<()> {
     store::update(project, |state| {
-        if person::presence(state) == Presence::Agent {
+        if person::presence(project, state) == Presence::Agent {
             Presence::Agent.require_person()?;
         }
         close(&mut state.decisions);

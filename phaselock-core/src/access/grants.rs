@@ -128,10 +128,9 @@ pub fn revoke(project: &Project) -> Result<Option<String>> {
             decisions.revoked = decisions.plans.iter().find(|plan| plan.name == *name).cloned();
             decisions.end_plan(name, digest.clone());
         }
-        decisions.tell(
-            "The person revoked their approval. Nothing is writable until they approve again."
-                .into(),
-        );
+        let remark = "The person revoked their approval. Nothing is writable until they approve again.";
+        decisions.tell(remark.into());
+        decisions.record_answer(false, remark);
     })?;
     journal::log(project, "revoke", name.as_deref().unwrap_or("grants"));
     Ok(name)
@@ -153,7 +152,9 @@ pub fn close_plan(project: &Project) -> Result<String> {
     let digest = drafts::save_copy(project, &name);
     decisions::restrict(project, &[], |decisions| {
         decisions.end_plan(&name, digest.clone());
-        decisions.tell(format!("The person closed the plan `{name}`. Do not go on with it."));
+        let remark = format!("The person closed the plan `{name}`. Do not go on with it.");
+        decisions.record_answer(false, &remark);
+        decisions.tell(remark);
     })?;
     journal::log(project, "close", &name);
     Ok(name)

@@ -1,6 +1,7 @@
 //! What the agent may do right now, and who may change that.
 
 pub mod decisions;
+pub mod desks;
 pub mod grants;
 pub mod person;
 pub mod targets;

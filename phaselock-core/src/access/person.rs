@@ -4,7 +4,7 @@ use crate::{
     error::{Result, refuse},
     host::{Host, Protocol},
     project::Project,
-    state::{State, store},
+    state::{State, command::RunningCommand, store},
     sys::processes,
 };
 
@@ -23,12 +23,19 @@ pub enum Presence {
     Agent,
 }
 
-pub fn presence(state: &State) -> Presence {
+/// Whether this command of the agent could have started the deciding process. It cannot have
+/// started a desk that was open before it.
+pub fn may_have_forged(project: &Project, running: &RunningCommand) -> bool {
+    project.environment.desk_opened.is_none_or(|opened| running.started <= opened)
+}
+
+pub fn presence(project: &Project, state: &State) -> Presence {
     if state.hosts.iter().any(|host| host.is_our_ancestor()) {
         return Presence::Agent;
     }
     let mut presence = Presence::Clear;
-    for running in state.running.values().filter(|running| !running.is_abandoned) {
+    let suspects = state.running.values().filter(|running| may_have_forged(project, running));
+    for running in suspects.filter(|running| !running.is_abandoned) {
         match running.processes {
             Some((host, _)) if !host.is_alive() => {}
             Some((host, hook)) if host.is_busy_since(hook) => {
@@ -80,7 +87,7 @@ pub fn notice_host(project: &Project, state: &State) -> Result<()> {
 
 pub fn require_terminal(project: &Project) -> Result<()> {
     if project.environment.has_terminal {
-        return presence(&store::read(project)?).require_person();
+        return presence(project, &store::read(project)?).require_person();
     }
     refuse("only a person decides this, at a terminal, and standard input is not one")
 }
@@ -88,7 +95,7 @@ pub fn require_terminal(project: &Project) -> Result<()> {
 /// Refuses if the agent may be calling. It asks for no terminal, so that a person's scripts can run
 /// set-up.
 pub fn refuse_agent(project: &Project) -> Result<()> {
-    match presence(&store::read(project)?) {
+    match presence(project, &store::read(project)?) {
         Presence::Unsettled(command) if !project.environment.has_terminal => {
             Presence::Busy(command)
         }

@@ -27,7 +27,7 @@ use crate::{
 const MOST_LINTED_AT_ONCE: usize = 100;
 
 pub fn answer(hook: &Hook) -> Result<Verdict> {
-    let mut by_root = BTreeMap::<_, Aftermath>::new();
+    let (mut by_root, mut has_waited) = (BTreeMap::<_, Aftermath>::new(), false);
     match &hook.event.tool {
         Tool::Files(edits) => {
             for file in edits
@@ -46,6 +46,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
         Tool::Shell { .. } | Tool::Opaque { .. } => {
             let Ok(command) = shell::parse(hook) else { return Ok(Verdict::None) };
             let call = call::key(hook, command.text);
+has_waited = command.analysis.phaselock.last().and_then(|words| words.first()).is_some_and(|word| word == "wait");
             for root in command
                 .places
                 .iter()
@@ -85,7 +86,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     for (root, aftermath) in by_root {
         let project = discovery::load(hook.environment, &root);
         let access = call::access(hook, &project, Occasion::NextCall)?;
-        let news = news_of(&project, &access, aftermath);
+        let news = News { has_waited, ..news_of(&project, &access, aftermath) };
         texts.extend(context::tell(hook, &project, access, news, room)?);
     }
     Ok(if texts.is_empty() { Verdict::None } else { Verdict::Context(texts.join("\n")) })
@@ -117,7 +118,8 @@ fn news_of(
         notes.push(format!("Phaselock could not lint: {error}."));
         None
     });
-    News { notes, files, report: report.unwrap_or_default() }
+    let (report, has_planned) = (report.unwrap_or_default(), !drafts.is_empty());
+News { notes, files, report, has_planned, has_waited: false }
 }
 
 fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String> {

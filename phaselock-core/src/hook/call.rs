@@ -16,13 +16,16 @@ use crate::{
 };
 
 /// One event, and the surroundings in which it is answered.
+#[derive(Clone)]
 pub struct Hook<'a> {
     pub environment: &'a Environment,
     /// The folder in which the hook's process started.
-    folder: &'a Path,
+    pub folder: &'a Path,
     pub event: &'a Event,
     /// Whether the host passes context from this event on to the model.
     pub takes_context: bool,
+    /// Whether the host has a hook of its own for waiting, which it runs in the background.
+    pub waits_in_background: bool,
     /// The agent's working folder, with links resolved.
     pub cwd: PathBuf,
 }
@@ -38,7 +41,8 @@ impl<'a> Hook<'a> {
         let given = event.cwd.as_deref().map(portable).filter(|cwd| !is_foreign(cwd));
         let cwd = resolve(&base.join(given.unwrap_or_default()), true);
         let takes_context = protocol.takes_context.contains(&event.moment);
-        Self { environment, folder, event, takes_context, cwd }
+        let waits_in_background = protocol.waits_in_background;
+Self { environment, folder, event, takes_context, waits_in_background, cwd }
     }
 
     pub fn home(&self) -> Home<'_> {

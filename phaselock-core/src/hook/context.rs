@@ -18,7 +18,7 @@ use crate::{
     rules::{index, languages, prompts},
     state::{State, command::Occasion, store},
     status,
-    sys::files,
+    sys::{clock::now, files},
     text::{clip, json, short_digest},
 };
 
@@ -32,6 +32,10 @@ pub struct News {
     /// The files just written.
     pub files: Vec<String>,
     pub report: Report,
+    /// The call wrote a plan.
+    pub has_planned: bool,
+    /// The call was `phaselock wait`, which prints the decision itself.
+    pub has_waited: bool,
 }
 
 /// Valid JSON within `room` bytes: errors first, and a count of what is left out.
@@ -102,6 +106,10 @@ pub fn tell(
             is_second_firing(hook, project, session, &news) && event.moment == Moment::After;
         if is_told || (event.moment == Moment::Compaction && !hook.takes_context) {
             return Ok(None);
+        }
+        session.has_written |= news.has_planned || !news.files.is_empty();
+        if event.moment == Moment::Prompt || news.has_waited || !news.files.is_empty() {
+            session.caught_up = now();
         }
         let mut parts: Vec<_> =
             news.notes.iter().cloned().chain(session.take_remark(&access.state)).collect();

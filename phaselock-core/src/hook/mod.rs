@@ -10,6 +10,7 @@ mod rule_choice;
 mod session;
 mod shell;
 mod stop;
+mod waiting;
 mod writes;
 
 use std::{

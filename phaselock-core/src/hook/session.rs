@@ -18,6 +18,7 @@ use crate::{
 };
 
 const MOST_RECENT: usize = 32;
+const LONGEST_REMARK: usize = 4000;
 
 /// A hook that is registered twice fires twice for one event, within this many milliseconds.
 const SAME_FIRING: u64 = 10_000;
@@ -33,6 +34,10 @@ pub struct Session {
     /// The time of the last remark that was passed on.
     pub remark: u64,
     pub files: VecDeque<String>,
+    /// It has written a plan or another file.
+    pub has_written: bool,
+    /// When it last showed that it knew the state: by a prompt, a wait, or work in an open slice.
+    pub caught_up: u64,
     /// Optional linters that were reported as missing.
     pub absent_tools: BTreeSet<String>,
     /// The slice, and the sets of findings for which its stop was blocked.
@@ -63,7 +68,8 @@ impl Session {
         let (time, remark) =
             state.decisions.remark.as_ref().filter(|(time, _)| *time != self.remark)?;
         self.remark = *time;
-        Some(format!("Phaselock: {}", clip(remark, 2500)))
+        let more = if remark.len() > LONGEST_REMARK { "\n`phaselock wait` prints the rest." } else { "" };
+        Some(format!("Phaselock: {}{more}", clip(remark, LONGEST_REMARK)))
     }
 
     /// Keeps the files at hand, and gives those that are new to this conversation.

@@ -1,14 +1,16 @@
-//! A stop with errors left is blocked once for each set of them. Waiting for a person never is.
+//! A stop with errors left is blocked once for each set of them. An agent that has halted for a
+//! person may stop, unless a desk is open: then it waits there for the decision.
 
 use phaselock_gate::Phase;
 use phaselock_lint::Stage;
 
 use super::{
     call::{self, Hook},
-    context, session,
+    context, session, waiting,
 };
 use crate::{
-    error::Result,
+    access::{self, desks},
+error::Result,
     host::{LONGEST_CONTEXT, Moment, Verdict},
     ledger::work,
     lint,
@@ -22,7 +24,21 @@ const MOST_BLOCKS: usize = 5;
 
 pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
     let conversation = &hook.event.conversation;
-    let access = call::access(hook, project, Occasion::TurnEnded)?;
+    let is_waiting_hook = hook.waits_in_background && hook.environment.is_waiting_hook;
+    let access = match is_waiting_hook {
+        true => access::current(project)?,
+        false => call::access(hook, project, Occasion::TurnEnded)?,
+    };
+    if hook.event.moment == Moment::Stop && (is_waiting_hook || !hook.waits_in_background) {
+        match waiting::decision(hook, project, &access)? {
+            Some(text) if is_waiting_hook => return Ok(Verdict::Wake(text)),
+            Some(text) => return Ok(Verdict::BlockStop(text)),
+            None if is_waiting_hook => return Ok(Verdict::None),
+            None => {}
+        }
+    }
+    // The waiting hook runs beside this one, and passes the remark on itself.
+    let tells_remark = !(hook.waits_in_background && desks::any_is_open(project.home()));
     let may_block = hook.event.moment == Moment::Stop
         && matches!(access.facts.phase, Phase::Open(_))
         && access.facts.held_files.is_empty()
@@ -37,7 +53,7 @@ pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
         .cloned()
         .collect();
     session::update(project, conversation, |session| {
-        let mut parts = Vec::from_iter(session.take_remark(&access.state));
+        let mut parts = Vec::from_iter(tells_remark.then(|| session.take_remark(&access.state)).flatten());
         if session.stop_blocks.0 != active.baseline {
             session.stop_blocks = (active.baseline.clone(), Default::default());
         }

@@ -59,7 +59,7 @@ pub const PROTOCOL: Protocol = Protocol {
         signs: &[".github/copilot-instructions.md", ".github/hooks", ".github/copilot"],
         is_versioned: true,
         wired_events: 8,
-        entry: |_, command| json!({"type": "command", "command": command, "timeoutSec": 60}),
+        entry: |it| json!({"type": "command", "command": it.command, "timeoutSec": it.timeout}),
         names_event: true,
         // Copilot drops the reason of a hook that exits with 2, so the denial is printed as JSON.
         printed_denial: Some(

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools};
+use super::{Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "cursor",
@@ -49,11 +49,12 @@ pub const PROTOCOL: Protocol = Protocol {
     ..Protocol::DEFAULT
 };
 
-fn entry(moment: Moment, command: String) -> Value {
+fn entry(Entry { moment, command, timeout, .. }: Entry) -> Value {
     match moment {
-        Before => json!({"command": command, "timeout": 60, "failClosed": true}),
-        Stop => json!({"command": command, "timeout": 60, "loop_limit": 5}),
-        _ => json!({"command": command, "timeout": 60}),
+        Before => json!({"command": command, "timeout": timeout, "failClosed": true}),
+        // Each decision at a desk counts toward this limit. Phaselock bounds its other blocks itself.
+        Stop => json!({"command": command, "timeout": timeout, "loop_limit": 100}),
+        _ => json!({"command": command, "timeout": timeout}),
     }
 }
 
@@ -88,6 +89,6 @@ fn reply(_: &str, verdict: Verdict) -> Reply {
             json!({"permission": "deny", "user_message": reason, "agent_message": reason})
         }
         Verdict::Context(text) => json!({"additional_context": text}),
-        Verdict::BlockStop(reason) => json!({"followup_message": reason}),
+        Verdict::BlockStop(reason) | Verdict::Wake(reason) => json!({"followup_message": reason}),
     })
 }

@@ -37,8 +37,8 @@ pub const PROTOCOL: Protocol = Protocol {
         signs: &[".devin", ".windsurf", ".windsurfrules"],
         is_wrapped: false,
         wired_events: 6,
-        entry: |_, command| {
-            let hook = json!({"type": "command", "command": command, "timeout": 60});
+        entry: |it| {
+            let hook = json!({"type": "command", "command": it.command, "timeout": it.timeout});
             json!({"matcher": "", "hooks": [hook]})
         },
         sample: |path| {

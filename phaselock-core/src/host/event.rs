@@ -18,6 +18,8 @@ pub enum Moment {
 pub struct Event {
     pub moment: Moment,
     pub conversation: String,
+    /// The conversation is a subagent's.
+    pub is_subagent: bool,
     pub call: Option<String>,
     pub cwd: Option<String>,
     /// The prompt, if the event is one.
@@ -119,4 +121,6 @@ pub enum Verdict {
     Deny(String),
     Context(String),
     BlockStop(String),
+    /// Starts a new turn, from a hook that ran in the background.
+    Wake(String),
 }

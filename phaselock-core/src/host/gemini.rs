@@ -43,8 +43,8 @@ pub const PROTOCOL: Protocol = Protocol {
         user_file: Some(".gemini/settings.json"),
         signs: &[".gemini", "GEMINI.md"],
         wired_events: 5,
-        entry: |_, command| {
-            let hook = json!({"type": "command", "command": command, "timeout": 60_000});
+        entry: |it| {
+            let hook = json!({"type": "command", "command": it.command, "timeout": it.timeout * 1000});
             json!({"hooks": [hook]})
         },
         sample: |path| {

@@ -21,7 +21,7 @@ pub const PROTOCOL: Protocol = Protocol {
             Verdict::None => json!({}),
             Verdict::Deny(reason) => json!({"deny": reason}),
             Verdict::Context(text) => json!({"context": text}),
-            Verdict::BlockStop(reason) => json!({"continue": reason}),
+            Verdict::BlockStop(reason) | Verdict::Wake(reason) => json!({"continue": reason}),
         })
     },
     takes_context: &[Start, Compaction, Prompt, After],

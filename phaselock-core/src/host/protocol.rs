@@ -22,6 +22,8 @@ pub struct Protocol {
     pub reply: fn(&str, Verdict) -> Reply,
     /// The moments at which context reaches the model.
     pub takes_context: &'static [Moment],
+    /// Whether the host can run a stop hook in the background, and start a turn when that ends.
+    pub waits_in_background: bool,
     /// The names of the host's tools, by what they do.
     pub tools: Tools,
     /// The name of the host's command-line program. Nothing that this program starts can approve.
@@ -63,6 +65,17 @@ pub struct Transcripts {
     pub project_of: fn(&Path) -> Option<PathBuf>,
 }
 
+/// One hook to be installed.
+pub struct Entry {
+    pub moment: Moment,
+    /// The shell command.
+    pub command: String,
+    /// How long the host should let it run, in seconds.
+    pub timeout: u64,
+    /// It is to run in the background; see [`Protocol::waits_in_background`].
+    pub is_in_background: bool,
+}
+
 /// How `init` sets a host up.
 pub struct Wiring {
     /// The settings file that gets the hooks, in a project.
@@ -81,8 +94,8 @@ pub struct Wiring {
     pub is_versioned: bool,
     /// How many of [`Protocol::events`], from the first, get a hook.
     pub wired_events: usize,
-    /// One entry of an event's list, given the shell command.
-    pub entry: fn(Moment, String) -> Value,
+    /// One entry of an event's list.
+    pub entry: fn(Entry) -> Value,
     /// Whether the command must name the event, because the payload does not.
     pub names_event: bool,
     /// Makes the denial to print when Phaselock is not installed, for a host that drops the reason
@@ -105,7 +118,8 @@ impl Protocol {
         read: |payload, name, moment| payload.event(name, moment),
         reply: |_, _| Reply::default(),
         takes_context: &[Moment::Start, Moment::Prompt, Moment::After],
-        tools: Tools::NONE,
+        waits_in_background: false,
+tools: Tools::NONE,
         program: None,
         marker_key: None,
         sent_as_claude: |_| false,
@@ -142,7 +156,7 @@ impl Wiring {
         is_wrapped: true,
         is_versioned: false,
         wired_events: 0,
-        entry: |_, command| json!({"command": command}),
+        entry: |entry| json!({"command": entry.command}),
         names_event: false,
         printed_denial: None,
         sample: |_| Value::Null,

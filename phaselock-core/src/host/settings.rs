@@ -7,6 +7,9 @@ use super::Host;
 /// The text by which Phaselock's hook commands are recognised in a settings file.
 pub const HOOK_MARK: &str = "phaselock hook ";
 
+/// The flag of a hook command that waits for a decision.
+pub const WAIT_FLAG: &str = " --wait ";
+
 /// Every host's hook settings in a project. A final `/` means a whole folder.
 pub fn in_project() -> impl Iterator<Item = &'static str> {
     Host::all().flat_map(|host| host.protocol().settings).copied()

@@ -47,6 +47,10 @@ fn plain(name: &str) -> String {
 /// Looks a tool up in every host's lists, because hosts run one another's hook settings and borrow
 /// one another's tools.
 fn kind_of(name: &str) -> Option<Kind> {
+    // As an opaque tool, our own `wait` would void the very decision that it waits for.
+    if ["mcp__phaselock__wait", "mcp_phaselock_wait", "phaselock-wait"].contains(&name) {
+        return Some(Kind::Inert);
+    }
     let name = plain(name);
     let mut lists = Host::all().map(|host| &host.protocol().tools).flat_map(|tools| {
         [

@@ -29,7 +29,7 @@ pub const PROTOCOL: Protocol = Protocol {
         replaced_by: Some(".devin/hooks.json"),
         signs: &[".windsurf", ".windsurfrules"],
         wired_events: 9,
-        entry: |_, command| json!({"command": command, "show_output": true}),
+        entry: |entry| json!({"command": entry.command, "show_output": true}),
         sample,
         rule_file: Some((".windsurf/rules/phaselock.md", "trigger: always_on")),
         ..Wiring::DEFAULT

@@ -26,6 +26,16 @@ impl Home<'_> {
         self.0.join("originals").join(short_digest(slashed(settings)))
     }
 
+    /// The folder in which each open desk holds a file locked.
+    pub fn desks(self) -> PathBuf {
+        self.0.join("desks")
+    }
+
+    /// The folder of a person's unsent comments, and of notes on what they have read.
+    pub fn drafts(self) -> PathBuf {
+        self.0.join("drafts")
+    }
+
     fn marker(self, root: &Path) -> PathBuf {
         self.0.join("projects").join(short_digest(slashed(root)))
     }

@@ -21,7 +21,7 @@ use crate::{
         command::{Kind, Occasion, RunningCommand, Undo, Writable},
         journal, store,
     },
-    sys::{files, processes},
+    sys::{clock::now, files, processes},
     text::{clip, list, slashed},
     tree::{
         objects,
@@ -82,6 +82,7 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
         };
         let running = RunningCommand {
             number: state.commands_seen,
+started: now(),
             snapshot: snapshot::save(project, &before)?,
             held: undone(&state.decisions.hold),
             accounted_for: undone(&state.decisions.unknown),

@@ -66,6 +66,9 @@ pub fn restore(project: &Project, paths: &[PathBuf]) -> Result<Restored> {
         }
         if !outcome.restored.is_empty() {
             journal::log(project, "restore", &names);
+            if is_person {
+                state.decisions.record_answer(true, &format!("The person undid {names}."));
+            }
         }
         Ok(outcome)
     })
@@ -73,7 +76,7 @@ pub fn restore(project: &Project, paths: &[PathBuf]) -> Result<Restored> {
 
 fn is_person(project: &Project, state: &State) -> bool {
     project.environment.has_terminal
-        && match person::presence(state) {
+        && match person::presence(project, state) {
             Presence::Unsettled(_) => {
                 state.running.values().all(|running| running.is_abandoned || !running.restores)
             }

@@ -169,6 +169,7 @@ pub fn accept(project: &Project, paths: &[PathBuf]) -> Result<Vec<String>> {
         state.has_lost_records &= !accepted.contains(STATE);
         accepted.iter().for_each(|path| keep(state, path));
         access::drop_settled(project, &mut state.decisions);
+        state.decisions.record_answer(true, &format!("The person kept {}.", list(&accepted)));
         Ok(Vec::from_iter(accepted))
     })?;
     journal::log(project, "accept", &list(&accepted));

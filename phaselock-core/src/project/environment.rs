@@ -1,6 +1,6 @@
 //! What the engine is told about its surroundings.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use phaselock_gate::path::resolve;
 
@@ -18,6 +18,13 @@ pub struct Environment {
     pub program: PathBuf,
     /// A person can be asked: standard input is a terminal.
     pub has_terminal: bool,
+    /// How long a stop hook may wait for a decision while a desk is open. By default it does not.
+    pub longest_wait: Duration,
+    /// The hook was installed for waiting. A host that can wait in the background has such a hook
+    /// beside its ordinary one.
+    pub is_waiting_hook: bool,
+    /// When the desk that makes this call was opened, in milliseconds.
+    pub(crate) desk_opened: Option<u64>,
     /// The project's folder, if the host gave it in an environment variable.
     pub(crate) project_folder: Option<PathBuf>,
     /// The host that identified itself through an environment variable, if any.
@@ -46,6 +53,9 @@ impl Environment {
             user_home,
             program: "phaselock".into(),
             has_terminal: false,
+longest_wait: Duration::ZERO,
+is_waiting_hook: false,
+desk_opened: None,
             project_folder: Host::all().find_map(|host| path(host.protocol().project_variable?)),
             announced_host: Host::all().filter(is_announced).max(),
         }

@@ -1,22 +1,20 @@
-//! A person's yes and no.
+//! A person's yes.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
-use phaselock_gate::{Phase, SignedChange};
+use phaselock_gate::SignedChange;
 use phaselock_slice::Tier;
 
-use super::{
-    handoff,
+use super::{ feedback::Feedback, handoff, looks,
     pending::{Pending, PlanView, Subject},
     view::{self, Review},
 };
 use crate::{
-    access::{self, decisions, person},
-    error::{Error, Result, invalid, refuse},
+    access::{decisions, desks, person}, error::{Error, Result, refuse},
     layout::{NO_PLAN, gate_path},
-    ledger::{base, blobs},
+    ledger::{base, blobs, strays},
     plan::{
-        approval, candidate, drafts,
+        approval, candidate,
         signing::{self, PLAN_GATE},
     },
     project::Project,
@@ -26,19 +24,19 @@ use crate::{
         clock::{now, timestamp},
         files,
     },
-    text::{digest, name_of, slug},
+    text::{digest, list, name_of, slug},
     tree::{objects, snapshot},
 };
 
 const MOST_ENDED: usize = 32;
 
-fn changed_meanwhile<T>() -> Result<T> {
+pub fn changed_meanwhile<T>() -> Result<T> {
     refuse(
         "it changed while you were reading, so nothing was approved; run `phaselock approve` again",
     )
 }
 
-fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String> {
+fn approve_plan(project: &Project, view: &PlanView, seen: &str, feedback: &Feedback) -> Result<String> {
     let name = &view.name;
     let candidate = candidate::load(project, &store::current(project)?, name)?;
     if digest(&candidate.text) != seen {
@@ -52,10 +50,11 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
     if let Some((section, ..)) = view.section.as_ref().filter(|(_, number, count)| number < count) {
         let gate = sign_section(section)?;
         decisions::grant_files(project, vec![(gate_path(name, &slug(section)), Some(gate))])?;
-        return Ok(format!(
-            "Approved the section \"{section}\" of `{name}`. Run `phaselock approve` for the \
-             next one."
-        ));
+        let next = match project.environment.desk_opened {
+            Some(_) => "",
+            None => " Run `phaselock approve` for the next one.",
+        };
+        return Ok(format!("Approved the section \"{section}\" of `{name}`.{next}"));
     }
     let mut gates = BTreeMap::new();
     for section in view.tier.sections().iter().filter(|_| view.tier == Tier::Complex) {
@@ -117,12 +116,13 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str) -> Result<String
         decisions.plans.retain(|plan| plan.name != *name);
         decisions.plans.push(active);
         decisions.ended.remove(name);
-        (decisions.revoked, decisions.remark) = (None, None);
-        Ok(format!("Approved the plan `{name}`. {}", go_on(project, state)))
+        decisions.revoked = None;
+        decisions.looks.remove(&looks::key(name, None));
+        Ok(conclude(project, state, &format!("the plan `{name}`"), feedback))
     })
 }
 
-fn approve_slice(project: &Project, shown: &Review, seen: &str) -> Result<String> {
+fn approve_slice(project: &Project, shown: &Review, seen: &str, feedback: &Feedback) -> Result<String> {
     let (plan, slice) = (&shown.plan, &shown.slice);
     let state = store::current(project)?;
     let Some((active, handoff)) =
@@ -160,12 +160,25 @@ fn approve_slice(project: &Project, shown: &Review, seen: &str) -> Result<String
         now.gates.insert(gate.clone(), digest(&text));
         (now.baseline, now.joined, now.owed) =
             (snapshot::take_and_save(project)?, Default::default(), handoff.owed);
-        (state.decisions.handoff, state.decisions.remark) = (now.handoff.take(), None);
+        state.decisions.handoff = now.handoff.take();
+state.decisions.looks.remove(&looks::key(plan, Some(slice)));
         state.decisions.notices.retain(|notice| !shown.evidence.notes.contains(notice));
         settle_signed(state, &shown.signed);
         writes.push((gate_path(plan, &gate), Some(text)));
-        Ok(format!("Approved slice `{slice}`. {}", go_on(project, state)))
+        Ok(conclude(project, state, &format!("slice `{slice}`"), feedback))
     })
+}
+
+/// Leaves the approval of `what` for the agent, and gives what to tell the person.
+fn conclude(project: &Project, state: &mut State, what: &str, feedback: &Feedback) -> String {
+    let (summary, next) = (format!("The person approved {what}."), go_on(project, state));
+    state.decisions.remark = None;
+    if !feedback.is_empty() {
+        state.decisions.tell(summary.clone() + &feedback.for_agent());
+    }
+    let end = if state.active().is_none() { format!(" {next}") } else { String::new() };
+    state.decisions.record_answer(true, &(summary + &end));
+    format!("Approved {what}. {next}")
 }
 
 /// A change that a person has now reviewed needs no other answer.
@@ -218,6 +231,9 @@ pub fn go_on(project: &Project, state: &mut State) -> String {
         Some(slice) if active.schedule.in_review() => {
             return format!("Slice `{}` still waits for review.", slice.id);
         }
+        Some(slice) if desks::any_is_open(project.home()) => {
+            return format!("Slice `{}` is open.", slice.id);
+        }
         Some(slice) => {
             return format!("Slice `{}` is open; tell the agent to go on.", slice.id);
         }
@@ -233,64 +249,28 @@ pub fn go_on(project: &Project, state: &mut State) -> String {
     format!("The plan `{name}` is finished and closed.")
 }
 
-pub fn reopen(project: &Project, remark: &str) -> Result<()> {
-    decisions::grant(project, |state, _| {
-        let Some(active) = state.active_mut() else { return refuse("no plan is active") };
-        active.schedule.reject().map_err(|error| Error::Refused(error.to_string()))?;
-        active.handoff = None;
-        state.decisions.tell(remark.to_owned());
-        Ok(())
-    })
+/// The files among these stray changes that the person chose, or else all of them.
+pub fn strays_meant(project: &Project, pending: &Pending, feedback: &Feedback) -> Vec<PathBuf> {
+    let shown = pending.files().iter().map(|file| file.path.clone()).collect::<Vec<_>>();
+    let paths = if feedback.paths.is_empty() { &shown } else { &feedback.paths };
+    paths.iter().map(|path| project.file(path)).collect()
 }
 
 /// Signs what the person was shown, unless it has changed since. Says what was recorded.
-pub fn approve(project: &Project, pending: &Pending) -> Result<String> {
+pub fn approve(project: &Project, pending: &Pending, feedback: &Feedback) -> Result<String> {
     person::require_terminal(project)?;
+    let (seen, feedback) = (&pending.digest, &feedback.quoting(&pending.files()));
     let outcome = match &pending.subject {
-        Subject::Plan(view) => approve_plan(project, view, &pending.digest)?,
-        Subject::Slice(review) => approve_slice(project, review, &pending.digest)?,
-        Subject::Diff(review) => approve_diff(project, review, &pending.digest)?,
-        Subject::Rule { path, text } => approve_rule(project, path, text, &pending.digest)?,
+        _ if let Some(obstacle) = pending.obstacle() => return refuse(obstacle),
+        Subject::Plan(view) => approve_plan(project, view, seen, feedback)?,
+        Subject::Slice(review) => approve_slice(project, review, seen, feedback)?,
+        Subject::Diff(review) => approve_diff(project, review, seen)?,
+        Subject::Rule { path, text } => approve_rule(project, path, text, seen)?,
+        Subject::Strays(_) => {
+            let kept = strays::accept(project, &strays_meant(project, pending, feedback))?;
+            return Ok(format!("Kept {}.", list(&kept)));
+        }
     };
     journal::log(project, "approve", &outcome);
-    Ok(outcome)
-}
-
-/// Sends back what waits. The reason reaches the agent at its next event.
-pub fn reject(project: &Project, reason: &str) -> Result<String> {
-    if reason.trim().is_empty() {
-        return invalid("give a reason; it is what the agent works from");
-    }
-    let mut access = access::current(project)?;
-    access::notice_waiting_plan(project, &mut access, usize::MAX);
-    let remark = |what: &str| format!("The person rejected {what}. Their reason: {reason}");
-    let outcome = match (&access.facts.phase, propose::first_waiting(project)) {
-        (Phase::InReview(slice), _) => {
-            reopen(project, &remark(&format!("slice `{slice}`, which is open again")))?;
-            format!("Rejected slice `{slice}`; it is open again.")
-        }
-        (Phase::Waiting(name), _) => {
-            let digest = drafts::save_copy(project, name).unwrap_or_default();
-            decisions::restrict(project, &[], |decisions| {
-                decisions.ended.insert(name.clone(), digest.clone());
-                decisions.tell(remark(&format!(
-                    "the plan `{name}`, which waits again once it is changed"
-                )));
-            })?;
-            format!("Rejected the plan `{name}`.")
-        }
-        (_, Some((path, text))) => {
-            files::write(
-                &project.local("replaced").join(path.rsplit('/').next().unwrap_or_default()),
-                text,
-            )?;
-            decisions::restrict(project, std::slice::from_ref(&path), |decisions| {
-                decisions.tell(remark(&format!("the proposed rule {path}")))
-            })?;
-            format!("Rejected the rule {path}.")
-        }
-        _ => return refuse("nothing waits for a decision"),
-    };
-    journal::log(project, "reject", &format!("{outcome} {reason}"));
     Ok(outcome)
 }

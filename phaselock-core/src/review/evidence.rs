@@ -9,6 +9,7 @@ use phaselock_slice::{Pattern, Slice, Tier};
 use super::{
     approve,
     handoff::{self, Evidence, Handoff, TestRun},
+test_output,
 };
 use crate::{
     access::{self, Access},
@@ -33,7 +34,7 @@ use crate::{
     },
 };
 
-const LONGEST_TEST_OUTPUT: usize = 4000;
+
 
 /// The slice as it stands, linted and not tested.
 pub fn gather(
@@ -55,6 +56,7 @@ pub fn gather(
         changes,
         evidence: Evidence::default(),
         owed: Vec::new(),
+coloured_output: String::new(),
     };
     let report = lint::new_in_work(project, &access.state, &handoff.paths(), stage)?;
     let ignored = ignored_files(project, &handoff.slice)?;
@@ -219,12 +221,12 @@ fn run_test(
         _ if output.timed_out => problems.push(format!("`{command}` timed out after {limit} s")),
         _ => problems.push(format!("`{command}` failed")),
     }
-    let text = output.stdout + &output.stderr;
-    let start = text.ceil_char_boundary(text.len().saturating_sub(LONGEST_TEST_OUTPUT));
+    let (plain, coloured) = test_output::tidy(&(output.stdout + &output.stderr));
     Ok(TestRun {
         command: command.to_owned(),
         passed: output.code == Some(0),
-        output: text[start..].trim().to_owned(),
+        coloured: if coloured == plain { String::new() } else { coloured },
+        output: plain,
     })
 }
 
@@ -283,7 +285,8 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     if is_held(project)? { &mut problems } else { &mut handoff.evidence.notes }.extend(notes);
     if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
         let notes = &mut handoff.evidence.notes;
-        handoff.evidence.test = Some(run_test(project, &access, command, &mut problems, notes)?);
+        let test = run_test(project, &access, command, &mut problems, notes)?;
+        (handoff.coloured_output, handoff.evidence.test) = (test.coloured.clone(), Some(test));
     }
     let next = match problems.is_empty() {
         true => hand_in(project, active, &handoff)?,

@@ -1,6 +1,6 @@
 //! One file's change, as a reviewer sees it.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use phaselock_gate::SignedChange;
 use phaselock_glob::Dialect;
@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::secrets;
 use crate::{
     error::{Result, refuse},
-    ledger::blobs::{self, Blobs},
+    layout::STATE,
+ledger::blobs::{self, Blobs},
     project::Project,
     text::list,
     tree::{
@@ -36,6 +37,21 @@ pub struct FileDiff {
     pub diff: String,
     /// The lines of `diff`, counted from 0, that were added or removed before the slice opened.
     pub earlier: Vec<usize>,
+    #[serde(skip)]
+    texts: Option<Arc<[String; 2]>>,
+}
+
+impl FileDiff {
+    /// The whole text before and after the change, unless it is binary or must not be shown.
+    pub fn texts(&self) -> Option<[&str; 2]> {
+        self.texts.as_ref().map(|texts| texts.each_ref().map(String::as_str))
+    }
+}
+
+/// The change from one text to another.
+pub fn of_texts(path: &str, old: &str, new: &str) -> FileDiff {
+    let side = |text: &str| Side { mode: "100644".into(), content: Some(text.as_bytes().into()) };
+    between(path, Some(side(old)), Some(side(new)), AtOpening::Unknown)
 }
 
 /// A file on one side of a change.
@@ -76,11 +92,14 @@ pub fn of_snapshots(project: &Project, change: &Change, is_ignored: bool) -> Fil
     let (path, [before, after]) = (&change.path, [&change.before, &change.after]);
     let mut file =
         between(path, before.as_ref().map(side), after.as_ref().map(side), AtOpening::Unknown);
-    if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
+    if path == STATE {
+(file.diff, file.texts) = Default::default();
+file.note = Some("Phaselock's own records were removed or edited".into());
+} else if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
         let [before, after] =
             [before, after].map(|side| version::text(project, side.as_ref()).unwrap_or_default());
         let keys = list(&secrets::changed_keys(&before, &after));
-        file.diff.clear();
+        (file.diff, file.texts) = Default::default();
         file.note = Some(format!("git ignores it, so values are not shown; changed keys: {keys}"));
     }
     file
@@ -105,7 +124,7 @@ fn between(
     let mut notes = Vec::from_iter(note_on_modes(
         [&before, &after].map(|side| side.as_ref().map(|side| &*side.mode)),
     ));
-    let (mut text, mut earlier) = (String::new(), Vec::new());
+    let (mut text, mut earlier, mut texts) = (String::new(), Vec::new(), None);
     // A stray zero byte does not make source code or other text binary.
     let is_text = |content: &[u8]| {
         language_of(path).is_some() || !content.contains(&0) || str::from_utf8(content).is_ok()
@@ -118,6 +137,7 @@ fn between(
                     .then(|| "line endings changed".into()),
             );
             text = diff::unified(&old, &new);
+texts = Some(Arc::new([&old, &new].map(|side| String::from_utf8_lossy(side).into())));
             earlier = match &at_opening {
                 AtOpening::Unknown => Vec::new(),
                 AtOpening::AsNow => diff::lines_changed_by(&text, &old, &new, &new),
@@ -127,7 +147,7 @@ fn between(
         _ => notes.push("binary or very large, and NOT SHOWN".into()),
     }
     let note = (!notes.is_empty()).then(|| notes.join(", "));
-    FileDiff { path: path.to_owned(), change, planned: true, note, diff: text, earlier }
+    FileDiff { path: path.to_owned(), change, planned: true, note, diff: text, earlier, texts }
 }
 
 fn note_on_modes(modes: [Option<&str>; 2]) -> Option<String> {

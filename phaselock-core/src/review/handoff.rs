@@ -49,8 +49,11 @@ pub struct TestRun {
     pub command: String,
     /// Whether it exited with success in time.
     pub passed: bool,
-    /// The end of what it printed.
+    /// The end of what it printed, as plain text.
     pub output: String,
+    /// The same with its colours, as ANSI codes. It is empty if there were none.
+    #[serde(skip)]
+    pub coloured: String,
 }
 
 /// The record of a slice that was handed in.
@@ -66,6 +69,9 @@ pub struct Handoff {
     #[serde(default)]
     pub share: Option<Share>,
     pub evidence: Evidence,
+    /// [`TestRun::coloured`], which stays out of the JSON that the agent reads.
+    #[serde(default)]
+    pub coloured_output: String,
     /// Findings that a later slice must settle.
     pub owed: Vec<Finding>,
 }

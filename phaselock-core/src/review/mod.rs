@@ -2,10 +2,14 @@
 
 pub mod approve;
 pub mod evidence;
+pub mod feedback;
 pub mod file_diff;
 pub mod handoff;
+pub mod looks;
 pub mod pending;
+pub mod reject;
 mod secrets;
+mod test_output;
 
 pub mod verify;
 pub mod view;

@@ -1,16 +1,21 @@
 //! The next thing that waits for a person.
 
+use std::{borrow::Cow, collections::BTreeMap};
+
 use phaselock_slice::{Plan, Tier};
 use serde::Serialize;
 
 use super::{
-    approve, handoff,
+    file_diff::{self, FileDiff},
+handoff,
+looks::{self, LastLook},
+reject,
     view::{self, Review},
 };
 use crate::{
     access,
     error::{Result, refuse},
-    layout::gate_path,
+    layout::{gate_path, plan_path},
     plan::{
         candidate::{self, Candidate},
         drafts,
@@ -19,9 +24,9 @@ use crate::{
     },
     project::Project,
     rules::propose,
-    state::{ActivePlan, State},
-    text::{digest, list, slug},
-    tree::{diff, objects},
+    state::{ActivePlan, State, Stray},
+    text::{digest, json, list, slug},
+tree::{objects, version},
 };
 
 /// Something to show to a person, and then to pass to [`Engine::approve`](crate::Engine::approve).
@@ -29,22 +34,51 @@ use crate::{
 pub struct Pending {
     pub(crate) subject: Subject,
     pub(crate) digest: String,
+    pub(crate) obstacle: Option<String>,
 }
 
 impl Pending {
+    pub(crate) fn new(digest: String, subject: Subject) -> Self {
+        Self { subject, digest, obstacle: None }
+    }
+
     /// What the person must see.
     pub fn subject(&self) -> &Subject {
         &self.subject
+    }
+
+    /// Names all that is shown. A decision made elsewhere, as in a page, quotes it.
+    pub fn digest(&self) -> String {
+        let section = if let Subject::Plan(view) = &self.subject { &view.section } else { &None };
+        digest(json(&(&self.digest, section, &self.obstacle)))
+    }
+
+    /// Why it cannot be approved as it stands, if so. It can still be sent back.
+    pub fn obstacle(&self) -> Option<&str> {
+        self.obstacle.as_deref()
+    }
+
+    /// What differs from an earlier showing of the same thing.
+    pub fn changes_since(&self, earlier: &Self) -> Vec<FileDiff> {
+        looks::between(&earlier.files(), &self.files())
+    }
+
+    /// The files that are shown. A plan or a rule counts as one new file.
+    pub(crate) fn files(&self) -> Cow<'_, [FileDiff]> {
+        match &self.subject {
+            Subject::Plan(plan) => vec![file_diff::of_texts(&plan.path, "", &plan.source)].into(),
+            Subject::Rule { path, text } => vec![file_diff::of_texts(path, "", text)].into(),
+            Subject::Slice(review) | Subject::Diff(review) | Subject::Strays(review) => {
+                review.files.as_slice().into()
+            }
+        }
     }
 }
 
 /// Equal if they show the same.
 impl PartialEq for Pending {
     fn eq(&self, other: &Self) -> bool {
-        let section = |pending: &Self| {
-            if let Subject::Plan(view) = &pending.subject { view.section.clone() } else { None }
-        };
-        self.digest == other.digest && section(self) == section(other)
+        self.digest() == other.digest()
     }
 }
 
@@ -66,6 +100,8 @@ pub enum Subject {
         /// Its Markdown.
         text: String,
     },
+    /// Changes outside the plan. Approving keeps them, and rejecting undoes them.
+    Strays(Review),
 }
 
 /// A plan as a person sees it.
@@ -84,13 +120,28 @@ pub struct PlanView {
     pub changes: Option<String>,
     /// Its slices, in order.
     pub slices: Vec<SliceStatus>,
+    /// Its file, relative to the root.
+    pub path: String,
+    /// The whole text of that file, which is what gets signed.
+    pub source: String,
+    /// The same as `changes`, with the two whole texts.
+    #[serde(skip)]
+    pub since_approved: Option<FileDiff>,
+    /// What has changed since the person sent the plan back, if they did.
+    pub last_look: Option<LastLook>,
 }
 
-fn pending_plan(project: &Project, state: &State, name: &str) -> Result<Pending> {
+pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> {
     let candidate = candidate::load(project, state, name)?;
     let Candidate { text, plan, schedule, earlier } = &candidate;
     let (tier, slices) = (plan.tier(), SliceStatus::all(schedule, false));
+    let path = plan_path(name);
+    let as_file = [file_diff::of_texts(&path, "", text)];
     let mut view = PlanView {
+        last_look: looks::last(project, &state.decisions, &looks::key(name, None), &as_file),
+        path,
+        source: text.clone(),
+        since_approved: None,
         name: name.to_owned(),
         tier,
         section: None,
@@ -125,36 +176,59 @@ fn pending_plan(project: &Project, state: &State, name: &str) -> Result<Pending>
         .and_then(|earlier| objects::load(project, &earlier.digest).ok())
         .filter(|old| old != text.as_bytes())
     {
-        view.changes = Some(diff::unified(&old, text.as_bytes()));
+        let change = file_diff::of_texts(&view.path, &String::from_utf8_lossy(&old), text);
+        (view.changes, view.since_approved) = (Some(change.diff.clone()), Some(change));
     }
-    Ok(Pending { subject: Subject::Plan(view), digest: digest(text) })
+    Ok(Pending::new(digest(text), Subject::Plan(view)))
 }
 
-fn pending_slice(project: &Project, state: &State, active: &ActivePlan) -> Result<Pending> {
-    if !state.decisions.hold.is_empty() {
-        let files = list(state.decisions.hold.keys());
-        return refuse(format!(
-            "a hold stands on {files}; run `phaselock restore` or `phaselock accept` first"
-        ));
+pub const OUTDATED: &str = "files changed after `slice done`, so its evidence is void";
+
+/// The slice in review, even if it cannot be approved as it stands. Nothing is written.
+pub fn of_slice(project: &Project, state: &State, active: &ActivePlan) -> Result<Pending> {
+    let Some(handoff) = handoff::load(project, &active.handoff) else {
+        return refuse("the record of the slice in review is lost; run `phaselock approve`");
+    };
+    let review = view::of_handoff(project, state, &handoff)?;
+    let is_outdated = review.evidence.problems.iter().any(|problem| problem == OUTDATED);
+    let obstacle = hold_in_the_way(state).or(is_outdated.then(|| OUTDATED.into()));
+    Ok(Pending { obstacle, ..Pending::new(review.digest(active), Subject::Slice(review)) })
+}
+
+fn hold_in_the_way(state: &State) -> Option<String> {
+    let files = Some(list(state.decisions.hold.keys())).filter(|files| !files.is_empty())?;
+    Some(format!("a hold stands on {files}; run `phaselock restore` or `phaselock accept` first"))
+}
+
+/// The slice in review. One whose evidence is void goes back to the agent.
+fn slice_to_approve(project: &Project, state: &State, active: &ActivePlan) -> Result<Pending> {
+    if let Some(hold) = hold_in_the_way(state) {
+        return refuse(hold);
+    } else if handoff::load(project, &active.handoff).is_some()
+        && !handoff::is_outdated(project, active)?
+    {
+        return of_slice(project, state, active);
     }
-    let is_outdated = handoff::is_outdated(project, active)?;
-    match handoff::load(project, &active.handoff).filter(|_| !is_outdated) {
-        Some(handoff) => {
-            let review = view::of_handoff(project, state, &handoff)?;
-            Ok(Pending { digest: review.digest(active), subject: Subject::Slice(review) })
-        }
-        None => {
-            approve::reopen(
-                project,
-                "Files changed after `slice done`, so its evidence is void. The slice is open \
-                 again.",
-            )?;
-            refuse(
-                "files changed after `slice done`, so its evidence is void; the slice is open \
-                 again, until `phaselock slice done` passes",
-            )
-        }
-    }
+    reject::reopen_outdated(project)?;
+    refuse(format!("{OUTDATED}; the slice is open again, until `phaselock slice done` passes"))
+}
+
+pub fn of_rule(path: String, text: String) -> Pending {
+    Pending::new(digest(&text), Subject::Rule { path, text })
+}
+
+/// Held or unknown changes, to keep or to undo.
+pub fn of_strays(
+    project: &Project,
+    title: &str,
+    strays: &BTreeMap<String, Stray>,
+) -> Result<Pending> {
+    let files = view::stray_diffs(project, strays.iter())?;
+    // A file of secrets is shown without its values, so its version is named too.
+    let others = files.iter().filter(|file| file.path != crate::layout::STATE);
+    let versions: Vec<_> = others.map(|file| version::peek(project, &file.path)).collect();
+    let review = Review { title: title.into(), state: "in_review", files, ..Review::default() };
+    Ok(Pending::new(digest(json(&(&review.files, versions))), Subject::Strays(review)))
 }
 
 /// A plan that could be taken up again: it was revoked here, or approved elsewhere and not
@@ -200,7 +274,7 @@ pub fn next(
             given.or_else(|| (!is_rejected).then(|| active.name.clone()))
         }
         (Some(active), _) if active.schedule.in_review() => {
-            return pending_slice(project, state, active).map(Some);
+            return slice_to_approve(project, state, active).map(Some);
         }
         (Some(_), _) => None,
         (None, given) => {
@@ -208,9 +282,9 @@ pub fn next(
         }
     };
     if name.is_none()
-        && let Some((path, text)) = propose::first_waiting(project)
+        && let Some((path, text)) = propose::waiting(project).next()
     {
-        return Ok(Some(Pending { digest: digest(&text), subject: Subject::Rule { path, text } }));
+        return Ok(Some(of_rule(path, text)));
     }
     let may_offer = offers_dormant && state.active().is_none();
     let name = name.or_else(|| {
@@ -219,5 +293,5 @@ pub fn next(
                 .or_else(|| dormant_plan(project, state))
         })?
     });
-    name.map(|name| pending_plan(project, state, &name)).transpose()
+    name.map(|name| of_plan(project, state, &name)).transpose()
 }

@@ -73,5 +73,5 @@ pub fn pending_diff(project: &Project, base: &str) -> Result<Option<Pending>> {
         signed,
         ..Review::default()
     };
-    Ok(Some(Pending { digest: digest(json(&review.signed)), subject: Subject::Diff(review) }))
+    Ok(Some(Pending::new(digest(json(&review.signed)), Subject::Diff(review))))
 }

@@ -3,14 +3,16 @@
 use std::{collections::BTreeMap, path::Path};
 
 use phaselock_gate::SignedChange;
-use phaselock_lint::Stage;
+use phaselock_lint::{Finding, Stage};
 use phaselock_slice::{Pattern, Plan, Tier};
 use serde::Serialize;
+use writ::Rule;
 
 use super::{
     evidence,
     file_diff::{self, AtOpening, FileDiff},
     handoff::{self, Evidence, Handoff},
+looks::{self, LastLook},
 };
 use crate::{
     access,
@@ -26,7 +28,8 @@ use crate::{
         progress::{self, SliceStatus},
     },
     project::{Project, classes::is_protected},
-    state::{ActivePlan, State, Stray, store},
+    rules::book,
+state::{ActivePlan, State, Stray, store},
     text::{digest, json},
     tree::{compare::Change, objects, version},
 };
@@ -41,6 +44,8 @@ pub struct Review {
     pub title: String,
     /// The plan's Markdown.
     pub intent: String,
+    /// The Markdown of the plan's section on invariants, if it has one.
+    pub invariants: String,
     /// The slice's id.
     pub slice: String,
     /// `open`, `in_review` or `finished`.
@@ -53,6 +58,11 @@ pub struct Review {
     pub files: Vec<FileDiff>,
     /// Changes outside the plan that may be anyone's. They are shown apart, and not signed.
     pub unknown: Vec<FileDiff>,
+    /// What has changed since the person sent this slice back, if they did.
+    pub last_look: Option<LastLook>,
+    /// The rule behind each finding that has one, by the finding's `rule`.
+    #[serde(skip)]
+    pub rules: BTreeMap<String, Rule>,
     /// What the tools found.
     #[serde(flatten)]
     pub evidence: Evidence,
@@ -87,23 +97,29 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
         .iter_mut()
         .for_each(|file| file.planned = slice.files.iter().any(|glob| glob.matches(&file.path)));
     let mut evidence = handoff.evidence.clone();
+    evidence.test.iter_mut().for_each(|test| test.coloured = handoff.coloured_output.clone());
     if let Some(active) = active.filter(|active| active.schedule.in_review()) {
         let now = work::since_opened(project, active)?;
         evidence.outside = now.outside;
         evidence.problems.extend(
             (now.own != *changes)
-                .then(|| "files changed after `slice done`, so this evidence is void".into()),
+                .then(|| super::pending::OUTDATED.into()),
         );
     }
     evidence.notes.extend(state.decisions.notices.iter().cloned());
     let plan = objects::load(project, &handoff.plan_digest)
         .ok()
         .and_then(|text| Plan::parse(&String::from_utf8_lossy(&text)).ok());
+    let invariants = plan.as_ref().and_then(|plan| plan.section("Invariants"));
+    let look = looks::key(&handoff.plan, Some(&slice.id));
     let is_untouched = |glob: &&Pattern| files.iter().all(|file| !glob.matches(&file.path));
     Ok(Review {
         plan: handoff.plan.clone(),
         title: plan.as_ref().map_or("", Plan::title).to_owned(),
         intent: plan.as_ref().map_or("", Plan::body).trim().to_owned(),
+        invariants: invariants.map_or("", |section| section.text.trim()).to_owned(),
+        last_look: looks::last(project, &state.decisions, &look, &files),
+        rules: rules_behind(project, &evidence.findings),
         slice: slice.id.clone(),
         state: active.map_or("finished", |active| {
             if active.schedule.in_review() { "in_review" } else { "open" }
@@ -123,6 +139,18 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
         signed: share.signed,
         base: None,
     })
+}
+
+fn rules_behind(project: &Project, findings: &[Finding]) -> BTreeMap<String, Rule> {
+    let rules = std::cell::LazyCell::new(|| book::load(project, false).rules);
+    let with_rule = |finding: &Finding| {
+        // A rule may list a whole sniff, such as `Magento2.Security.XssTemplate`, for all its codes.
+        let sniff = finding.rule.rsplit_once('.').map(|(sniff, _)| sniff);
+        let is_listed = |code: &String| *code == finding.rule || Some(code.as_str()) == sniff;
+        let is_behind = |rule: &&Rule| rule.id == finding.rule || rule.lint.iter().any(is_listed);
+        Some((finding.rule.clone(), rules.iter().find(is_behind)?.clone()))
+    };
+    findings.iter().filter_map(with_rule).collect()
 }
 
 /// The signed changes, and those of the slice's others that git would not commit.

@@ -8,9 +8,9 @@ use crate::{
     error::{Result, invalid, refuse},
     layout::{PROPOSALS, RULES},
     project::Project,
-    state::journal,
+    state::{answer::Comment, journal},
     sys::files,
-    text::digest,
+    text::{clip, digest},
 };
 
 /// A safe file name for a rule. If the id had to be altered, a digest keeps the name unique.
@@ -37,14 +37,14 @@ fn one_rule(text: &str) -> Result<Rule> {
     }
 }
 
-/// The path and text of the first proposal that parses as one rule.
-pub fn first_waiting(project: &Project) -> Option<(String, String)> {
+/// The path and text of each proposal that parses as one rule.
+pub fn waiting(project: &Project) -> impl Iterator<Item = (String, String)> {
     let files = files::entries(&project.root.join(PROPOSALS))
         .into_iter()
         .filter(|file| file.extension().is_some_and(|end| end == "md"));
     files
         .filter_map(|file| Some((project.relative(&file), files::read_source(&file)?)))
-        .find(|(_, text)| one_rule(text).is_ok())
+        .filter(|(_, text)| one_rule(text).is_ok())
 }
 
 /// The path that a proposed rule would get once approved. A faulty or duplicate rule is refused. A
@@ -83,10 +83,33 @@ pub fn destination(project: &Project, text: &str) -> Result<String> {
 /// Gives its path.
 pub fn propose_rule(project: &Project, markdown: &str) -> Result<String> {
     let path = destination(project, markdown)?.replacen(RULES, PROPOSALS, 1);
-    if let Some((waiting, _)) = first_waiting(project).filter(|(_, text)| text == markdown) {
+    if let Some((waiting, _)) = waiting(project).find(|(_, text)| text == markdown) {
         return Ok(waiting);
     }
     files::publish(&project.root.join(&path), markdown)?;
     journal::log(project, "propose", &path);
     Ok(path)
+}
+
+/// Makes a proposed rule of a reviewer's comment, with the code that it is on as the bad example.
+pub fn from_comment(project: &Project, comment: &Comment) -> Result<String> {
+    let text = comment.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if text.is_empty() {
+        return invalid("write the comment first; it becomes the rule's text");
+    }
+    let book = book::load(project, true);
+    let is_free = |id: &String| {
+        !book.has(id) && !project.root.join(PROPOSALS).join(file_name(id)).exists()
+    };
+    let id = (1..).map(|n| format!("TEAM-{n:03}")).find(is_free).unwrap_or_default();
+    let language = phaselock_lint::language_of(&comment.path);
+    let languages = language.map_or(String::new(), |name| format!("languages: [{name}]\n"));
+    let title = clip(text.split(". ").next().unwrap_or(&text).trim_end_matches('.'), 100);
+    let statement = text.trim_start_matches('#');
+    let mut rule = format!("---\nid: {id}\n{languages}---\n\n# {title}\n\n{statement}\n");
+    if let Some(language) = language.filter(|_| !comment.quote.trim().is_empty()) {
+        let fence = "`".repeat(3.max(comment.quote.matches('`').count() + 1));
+        rule += &format!("\n## Bad\n\n{fence}{language}\n{}\n{fence}\n", comment.quote);
+    }
+    propose_rule(project, &rule)
 }

@@ -69,6 +69,11 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
     } else if !missing.is_empty() {
         report(Health::Failure, format!("no hook for {}; {repair}", missing.join(", ")));
     }
+    let stops = events.iter().filter(|(_, moment)| *moment == Moment::Stop);
+    let stops: Vec<_> = stops.flat_map(|(event, _)| commands_for(&tables, event)).collect();
+    if !stops.is_empty() && stops.iter().all(|command| !command.contains(settings::WAIT_FLAG)) {
+        report(Health::Warning, format!("the agent does not wait for a desk's decision; {repair}"));
+    }
     for matcher in narrow_matchers(&tables) {
         let detail = format!("the `matcher` {matcher:?} lets other tools go unseen; remove it");
         report(Health::Failure, detail);

@@ -2,11 +2,17 @@
 
 use jsonc_parser::{
     ParseOptions,
-    cst::{CstInputValue, CstObject, CstRootNode},
+    cst::{CstArray, CstInputValue, CstObject, CstRootNode},
 };
 use serde_json::Value;
 
-use crate::host::{HOOK_MARK, Host, Moment, Wiring, settings};
+use crate::host::{Entry, HOOK_MARK, Host, Moment, Wiring, settings::{self, WAIT_FLAG}};
+
+/// How long a host lets a hook run, in seconds.
+const TIMEOUT: u64 = 60;
+
+/// How long a stop hook waits for a decision, in seconds.
+const LONGEST_WAIT: u64 = 4 * 3600;
 
 const MISSING: &str = "This project is guarded by Phaselock, which is not on PATH. A person must \
  install it: cargo install --locked --path phaselock-cli, in a clone of Phaselock.";
@@ -15,7 +21,7 @@ const READS: &str = r#"'"tool_?[nN]ame": ?"(Read|Grep|Glob|read|view|read_file)"
 
 /// The shell command of one hook. If `phaselock` is not installed, the command blocks writes with
 /// an explanation, and lets reads and other events pass.
-fn command(host: Host, event: Option<&str>, moment: Moment, is_read: bool) -> String {
+fn command(host: Host, arguments: &str, moment: Moment, is_read: bool) -> String {
     let printed_denial = host.protocol().wiring.as_ref().and_then(|wiring| wiring.printed_denial);
     let otherwise = match (moment, printed_denial) {
         (Moment::Before, Some(denial)) => {
@@ -26,10 +32,51 @@ fn command(host: Host, event: Option<&str>, moment: Moment, is_read: bool) -> St
         }
         _ => "echo {}".into(),
     };
-    format!(
-        "command -v phaselock >/dev/null && exec {HOOK_MARK}{host}{} ; {otherwise}",
-        event.map_or(String::new(), |event| format!(" {event}"))
-    )
+    format!("command -v phaselock >/dev/null && exec {HOOK_MARK}{host}{arguments} ; {otherwise}")
+}
+
+/// The entries that an event's list lacks. An ordinary stop hook of ours that a waiting one
+/// replaces is removed, unless a person has changed its command.
+fn missing_entries(host: Host, wiring: &Wiring, event: (&str, Moment), list: &CstArray) -> Vec<Entry> {
+    let (protocol, (name, moment)) = (host.protocol(), event);
+    let named = if wiring.names_event { format!(" {name}") } else { String::new() };
+    let entry = |arguments: &str, timeout, is_in_background| {
+        let command = command(host, arguments, moment, protocol.read_only_events.contains(&name));
+        Entry { moment, command, timeout, is_in_background }
+    };
+    let plain = entry(&named, TIMEOUT, false);
+    let waits = format!("{named}{WAIT_FLAG}{LONGEST_WAIT}");
+    let waiting = entry(&waits, LONGEST_WAIT + TIMEOUT, protocol.waits_in_background);
+    let present = list.to_serde_value().unwrap_or_default();
+    let ours = settings::our_commands(&present);
+    let lacks = |waits: bool| ours.iter().all(|command| command.contains(WAIT_FLAG) != waits);
+    if moment != Moment::Stop {
+        Vec::from_iter(ours.is_empty().then_some(plain))
+    } else if protocol.waits_in_background {
+        lacks(false).then_some(plain).into_iter().chain(lacks(true).then_some(waiting)).collect()
+    } else if ours.iter().all(|command| *command == plain.command) {
+        remove_ours(list);
+        vec![waiting]
+    } else {
+        Vec::new()
+    }
+}
+
+/// Removes our hooks from an event's list, and says whether that emptied it.
+fn remove_ours(list: &CstArray) -> bool {
+    let count = list.elements().len();
+    for entry in list.elements() {
+        let is_ours = match entry.as_object().and_then(|group| group.array_value("hooks")) {
+            Some(inner) => remove_ours(&inner),
+            None => entry
+                .to_serde_value()
+                .is_some_and(|entry| !settings::our_commands(&entry).is_empty()),
+        };
+        if is_ours {
+            entry.remove();
+        }
+    }
+    count > 0 && list.elements().is_empty()
 }
 
 fn input(value: Value) -> CstInputValue {
@@ -93,15 +140,12 @@ pub fn wire(
         for (name, moment) in &host.protocol().events[..wiring.wired_events] {
             let list =
                 events.array_value_or_create(name).ok_or(format!("its `{name}` is not a list"))?;
-            let is_ours = |entry: Value| !settings::our_commands(&entry).is_empty();
-            if !list.to_serde_value().is_some_and(is_ours) {
-                let is_read = host.protocol().read_only_events.contains(name);
-                let command = command(host, wiring.names_event.then_some(name), *moment, is_read);
+            for entry in missing_entries(host, wiring, (name, *moment), &list) {
                 // Prettier opens every container around a value that spans lines.
                 top.ensure_multiline();
                 events.ensure_multiline();
                 list.ensure_multiline();
-                list.append(input((wiring.entry)(*moment, command)));
+                list.append(input((wiring.entry)(entry)));
             }
         }
         Ok(())
@@ -111,21 +155,7 @@ pub fn wire(
 
 /// Gives the settings' text without our hooks, or `None` if nothing else is in the file.
 pub fn unwire(wiring: &Wiring, text: &str) -> std::result::Result<Option<String>, String> {
-    fn remove_ours(list: &jsonc_parser::cst::CstArray) -> bool {
-        let count = list.elements().len();
-        for entry in list.elements() {
-            let is_ours = match entry.as_object().and_then(|group| group.array_value("hooks")) {
-                Some(inner) => remove_ours(&inner),
-                None => entry
-                    .to_serde_value()
-                    .is_some_and(|entry| !settings::our_commands(&entry).is_empty()),
-            };
-            if is_ours {
-                entry.remove();
-            }
-        }
-        count > 0 && list.elements().is_empty()
-    }
+    
     let (text, is_empty) = edit(wiring, text, |top, events| {
         events
             .properties()

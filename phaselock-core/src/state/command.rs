@@ -15,6 +15,8 @@ use crate::{sys::processes::Process, tree::version::Version};
 pub struct RunningCommand {
     pub conversation: String,
     pub number: u64,
+    /// When it started, in milliseconds.
+    pub started: u64,
     pub kind: Kind,
     /// The start of its first line, for messages.
     pub summary: String,

@@ -1,11 +1,13 @@
 //! What is stored about one work tree: what people decided, and how far the work has come.
 
+pub mod answer;
 pub mod command;
 pub mod journal;
 pub mod store;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use answer::{Answer, Look};
 use command::RunningCommand;
 use phaselock_slice::{Pattern, Schedule, Tier};
 use serde::{Deserialize, Serialize};
@@ -70,6 +72,10 @@ pub struct Decisions {
     pub waivers: Vec<Waiver>,
     /// What a person last said to the agent, and when.
     pub remark: Option<(u64, String)>,
+    /// A person's latest yes or no.
+    pub answer: Option<Answer>,
+    /// What was sent back and is not yet approved, by `PLAN` or `PLAN/SLICE`.
+    pub looks: BTreeMap<String, Look>,
     /// The record of the last finished slice.
     pub handoff: Option<String>,
     /// The last plan that was revoked, kept so that approving it again goes on where it stood.
@@ -160,6 +166,7 @@ impl Decisions {
         self.plans.retain(|plan| plan.name != name);
         self.ended.extend(digest.map(|digest| (name.to_owned(), digest)));
         self.waivers.clear();
+self.looks.retain(|key, _| key.split('/').next() != Some(name));
     }
 
     /// The held and the unknown changes.
@@ -179,6 +186,11 @@ impl Decisions {
         self.notices.extend(is_new.then_some(notice));
         self.notices.drain(..self.notices.len().saturating_sub(MOST_NOTICES));
         is_new
+    }
+
+    /// Records a person's yes or no, which wakes an agent that waits.
+    pub fn record_answer(&mut self, is_approval: bool, summary: &str) {
+        self.answer = Some(Answer { time: now(), is_approval, summary: summary.to_owned() });
     }
 
     /// Leaves a person's remark for the agent.

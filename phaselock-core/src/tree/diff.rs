@@ -103,9 +103,29 @@ fn common_lines(first: &[u8], second: &[u8]) -> (HashSet<usize>, HashSet<usize>)
     equal.flat_map(|step| step.old_range().zip(step.new_range())).unzip()
 }
 
+/// Where a line of `old` is in `new`, or where the text that replaced it starts. Both count from 1.
+pub fn follow_line(old: &str, new: &str, line: usize) -> usize {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let deadline = Some(Instant::now() + Duration::from_secs(5));
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+    let Some(index) = line.checked_sub(1) else { return 0 };
+    let found = steps.iter().find(|step| step.old_range().contains(&index)).map(|step| {
+        let offset = index - step.old_range().start;
+        step.new_range().start + offset.min(step.new_range().len().saturating_sub(1))
+    });
+    (found.unwrap_or(index) + 1).min(new.len())
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{lines_changed_by, unified};
+    use super::{follow_line, lines_changed_by, unified};
+
+    #[test]
+    fn a_line_is_followed_through_insertions_replacements_and_removals() {
+        let now = |new, line| follow_line("a\nb\nc\n", new, line);
+        assert_eq!([now("x\na\nb\nc\n", 2), now("a\nB\nc\n", 2), now("a\nc\n", 3)], [3, 2, 2]);
+        assert_eq!([now("a\n", 3), now("", 1), now("a\n", 0)], [1, 0, 0]);
+    }
 
     #[test]
     fn lines_that_were_there_before_are_told_from_later_ones() {

@@ -40,7 +40,7 @@ impl Walker<'_> {
         if name == "phaselock" {
             let is_report = arguments
                 .first()
-                .is_none_or(|command| among(command, "status log help --help --version"));
+                .is_none_or(|command| among(command, "status log inbox wait help --help --version"));
             self.found.has_effects |= !is_report;
             self.found.opaque |=
                 program != "phaselock" || arguments.first().is_some_and(|word| !is_known(word));

@@ -1,0 +1,232 @@
+//! What waits for a person, in all of their work trees.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    time::UNIX_EPOCH,
+};
+
+use phaselock_gate::{Phase, path::resolve};
+use phaselock_slice::Plan;
+use serde::Serialize;
+
+use crate::{
+    access::{self, Access},
+    error::{Result, refuse},
+    layout::{CONFIG, STATE},
+    ledger::{base, unreviewed},
+    plan::drafts,
+    project::{Project, discovery, environment::Environment},
+    review::{
+        pending::{self, Pending},
+        verify,
+    },
+    rules::propose,
+    sys::{
+        clock::{now, timestamp},
+        files,
+        git::Git,
+    },
+    text::{clip, json, list, short_digest, slashed},
+};
+
+const HOLD: &str = "Changed without approval";
+const STRAY: &str = "Changed outside the plan, perhaps by you";
+
+/// What there is to decide.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Inbox {
+    /// What waits for a decision, the oldest first.
+    pub waiting: Vec<Waiting>,
+    /// Changes that no review covers yet, and that hold nobody up.
+    pub unreviewed: Vec<Waiting>,
+    /// Work trees that could not be read, each with the reason.
+    pub faults: Vec<String>,
+}
+
+/// One thing to decide.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// Names it for as long as it waits, and again in its next round.
+    pub id: String,
+    /// The work tree's path.
+    pub project: String,
+    /// The branch that is checked out there.
+    pub branch: Option<String>,
+    /// What it is.
+    pub kind: Kind,
+    /// The plan that it is, or belongs to.
+    pub plan: Option<String>,
+    /// The slice that it is.
+    pub slice: Option<String>,
+    /// A few words that say what it is about.
+    pub title: String,
+    /// Since when it waits, in RFC 3339.
+    pub since: String,
+    #[serde(skip)]
+    pub(super) root: PathBuf,
+    #[serde(skip)]
+    since_in_milliseconds: u64,
+}
+
+/// The kinds of thing in an [`Inbox`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A plan, a section of one, or a change to one.
+    Plan,
+    /// A slice that was handed in.
+    Slice,
+    /// Changes that are taken as the agent's, and that no plan opened.
+    Hold,
+    /// A proposed rule.
+    Rule,
+    /// Changes outside the plan that may be anyone's.
+    Stray,
+    /// What a finished patch, a pause or a person's own edits left unreviewed.
+    Changes,
+}
+
+/// The work trees that this user has had guarded, the one around `folder`, and those linked to them.
+pub fn roots(environment: &Environment, folder: &Path) -> BTreeSet<PathBuf> {
+    let here = discovery::root_of(environment, &resolve(folder, true)).map(Path::to_owned);
+    let mut roots: BTreeSet<_> = environment.home_folder().projects().chain(here).collect();
+    roots.extend(Vec::from_iter(roots.iter().flat_map(|root| linked_to(root))));
+    roots.retain(|root| root.join(CONFIG).exists());
+    roots
+}
+
+/// A new work tree has called no hook yet, so only git knows of it.
+fn linked_to(root: &Path) -> Vec<PathBuf> {
+    let records = files::entries(&root.join(".git/worktrees")).into_iter();
+    let top = |record: PathBuf| {
+        let link = files::read_source(&record.join("gitdir"))?;
+        Some(resolve(record.join(link.trim()).parent()?, true))
+    };
+    records.filter_map(top).collect()
+}
+
+pub fn joined(trees: impl Iterator<Item = Inbox>) -> Inbox {
+    let mut all = Inbox::default();
+    for tree in trees {
+        all.waiting.extend(tree.waiting);
+        all.unreviewed.extend(tree.unreviewed);
+        all.faults.extend(tree.faults);
+    }
+    all.waiting.sort_by_key(|item| item.since_in_milliseconds);
+    all
+}
+
+pub fn of_tree(project: &Project) -> Inbox {
+    let mut inbox = Inbox::default();
+    let fault = project.fault.clone().or_else(|| Some(fill(project, &mut inbox).err()?.to_string()));
+    inbox.faults.extend(fault.map(|fault| format!("{}: {fault}", project.root.display())));
+    inbox
+}
+
+/// `name` tells it from others of its kind, and `file` is the one whose last change began the wait.
+fn item(project: &Project, kind: Kind, name: &str, title: &str, file: &Path) -> Waiting {
+    let time = file.metadata().and_then(|found| found.modified()).ok();
+    let since = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    let since = since.map_or_else(now, |time| time.as_millis() as u64);
+    let path = slashed(&project.root);
+    Waiting {
+        id: short_digest(json(&(&path, kind, name))),
+        project: path,
+        branch: Git::at(&project.root).branch(),
+        kind,
+        plan: None,
+        slice: None,
+        title: clip(title, 200),
+        since: timestamp(since),
+        root: project.root.clone(),
+        since_in_milliseconds: since,
+    }
+}
+
+fn title_of(project: &Project, plan: &str) -> String {
+    let parsed = drafts::text(project, plan).ok().and_then(|text| Plan::parse(&text).ok());
+    let title = parsed.map(|plan| plan.title().to_owned()).filter(|title| !title.is_empty());
+    title.unwrap_or_else(|| plan.to_owned())
+}
+
+/// The plans that could be approved as they stand.
+pub fn waiting_plans(project: &Project, access: &Access) -> Vec<String> {
+    let mut names: Vec<_> = match (&access.facts.phase, access.state.active()) {
+        (Phase::Waiting(name), Some(_)) => vec![name.clone()],
+        (_, Some(_)) => Vec::new(),
+        (_, None) => drafts::waiting(project, &access.state.decisions, usize::MAX).collect(),
+    };
+    names.retain(|name| drafts::check(project, name).is_ok_and(|check| check.problems.is_empty()));
+    names
+}
+
+fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
+    let access = access::current(project)?;
+    let (decisions, active) = (&access.state.decisions, access.state.active());
+    let (plan, state_file) = (active.map(|plan| plan.name.clone()), project.root.join(STATE));
+    for name in waiting_plans(project, &access) {
+        let title = title_of(project, &name);
+        let item = item(project, Kind::Plan, &name, &title, &project.plan_file(&name));
+        inbox.waiting.push(Waiting { plan: Some(name), ..item });
+    }
+    if let (Phase::InReview(slice), Some(active)) = (&access.facts.phase, active) {
+        let record = project.local("objects").join(active.handoff.as_deref().unwrap_or_default());
+        let (name, title) = (format!("{}/{slice}", active.name), title_of(project, &active.name));
+        let item = item(project, Kind::Slice, &name, &title, &record);
+        inbox.waiting.push(Waiting { plan: plan.clone(), slice: Some(slice.clone()), ..item });
+    }
+    for (kind, strays, items) in [
+        (Kind::Hold, &decisions.hold, &mut inbox.waiting),
+        (Kind::Stray, &decisions.unknown, &mut inbox.unreviewed),
+    ] {
+        let Some(first) = strays.keys().next().map(|path| project.file(path)) else { continue };
+        let file = if first.exists() { &first } else { &state_file };
+        let item = item(project, kind, "", &list(strays.keys()), file);
+        items.push(Waiting { plan: plan.clone(), ..item });
+    }
+    for (path, _) in propose::waiting(project) {
+        inbox.waiting.push(item(project, Kind::Rule, &path, &path, &project.file(&path)));
+    }
+    if active.is_none() && decisions.hold.is_empty() {
+        let ledger = unreviewed::of_work_tree(project, &access.state)?;
+        let paths: Vec<_> = ledger.unreviewed().map(|file| &file.path).collect();
+        if !paths.is_empty() && ledger.base.tip.is_some() {
+            inbox.unreviewed.push(item(project, Kind::Changes, "", &list(paths), &state_file));
+        }
+    }
+    Ok(())
+}
+
+/// The thing itself, as it stands now.
+pub fn pending(project: &Project, item: &Waiting) -> Result<Pending> {
+    let access = access::current(project)?;
+    let (state, decisions) = (&access.state, &access.state.decisions);
+    let found = match item.kind {
+        _ if project.fault.is_some() => None,
+        Kind::Plan => {
+            let mut names = waiting_plans(project, &access).into_iter();
+            let name = names.find(|name| Some(name) == item.plan.as_ref());
+            name.map(|name| pending::of_plan(project, state, &name))
+        }
+        Kind::Slice => {
+            let is_in_review = item.slice.clone().map(Phase::InReview) == Some(access.facts.phase);
+            let active = state.active().filter(|active| Some(&active.name) == item.plan.as_ref());
+            active.filter(|_| is_in_review).map(|active| pending::of_slice(project, state, active))
+        }
+        Kind::Hold => (!decisions.hold.is_empty())
+            .then(|| pending::of_strays(project, HOLD, &decisions.hold)),
+        Kind::Stray => (!decisions.unknown.is_empty())
+            .then(|| pending::of_strays(project, STRAY, &decisions.unknown)),
+        Kind::Rule => propose::waiting(project)
+            .find(|(path, _)| clip(path, 200) == item.title)
+            .map(|(path, text)| Ok(pending::of_rule(path, text))),
+        Kind::Changes => {
+            verify::pending_diff(project, &base::of_work_tree(project, state)?.name).transpose()
+        }
+    };
+    found.unwrap_or_else(|| refuse("it no longer waits for a decision"))
+}
