@@ -81,11 +81,17 @@ class Terminal:
             return bool(chunk)
         return False
 
-    def expect(self, text):
+    def shows(self, text):
+        """Waits for the text, and says whether it came before the command ended."""
         deadline = time.monotonic() + 90
         while text.encode() not in self.output[self.seen :]:
-            assert self._read(deadline), f"ended before {text!r}:\n{self.text}"
+            if not self._read(deadline):
+                return False
         self.seen = self.output.index(text.encode(), self.seen) + len(text.encode())
+        return True
+
+    def expect(self, text):
+        assert self.shows(text), f"ended before {text!r}:\n{self.text}"
 
     def finish(self):
         deadline = time.monotonic() + 90
@@ -171,7 +177,9 @@ class Project:
     def person(self, *words, answer="y\n"):
         """`phaselock`, at a terminal."""
         terminal = self.terminal(*words)
-        terminal.type(answer)
+        # `approve` takes nothing that was typed before its question.
+        if words[0] != "approve" or terminal.shows("[y/N]"):
+            terminal.type(answer)
         return terminal.finish()
 
     def approve(self, *words):

@@ -11,7 +11,8 @@ use phaselock_slice::Tier;
 
 const EXAMPLES: &str = "Examples:
   phaselock init --host claude          guard this repository
-  phaselock approve --watch             answer plans and slices as they come
+  phaselock desk                        decide on plans and slices in your browser
+  phaselock approve --watch             the same, in the terminal
   phaselock allow 'docs/**' --for 1h    open some files without a plan
   phaselock rules search 'SQL injection'
   phaselock verify --base origin/main   prove in CI that every change was reviewed
@@ -31,6 +32,17 @@ pub struct Json {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[cfg(feature = "desk")]
+#[derive(Args, Clone, Copy)]
+pub struct Serving {
+    /// The page's port on 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub port: u16,
+    /// Only print the page's address, and open no browser
+    #[arg(long)]
+    pub no_open: bool,
 }
 
 #[derive(Subcommand)]
@@ -56,15 +68,32 @@ pub enum Command {
     Approve {
         /// The plan, by name or path
         plan: Option<String>,
-        /// Stay, and ring whenever something waits
+        /// Stay, and ring whenever something waits in any of your work trees
         #[arg(long, conflicts_with_all = ["plan", "diff"])]
         watch: bool,
         /// Review and sign the changes since REF that no review covers
         #[arg(long, value_name = "REF", conflicts_with = "plan")]
         diff: Option<String>,
     },
+    /// Decide on all that waits, in all of your work trees, in a page of your browser
+    #[cfg(feature = "desk")]
+    Desk(Serving),
+    /// List what waits in all of your work trees, the oldest first
+    Inbox(Json),
+    /// Wait for the person's decision; exits with 0 if approved, 1 if rejected, 3 if the time is up
+    Wait {
+        /// Give up after this long [default: never]
+        #[arg(long, value_name = "SECONDS")]
+        timeout: Option<u64>,
+        #[command(flatten)]
+        json: Json,
+    },
     /// Send back what waits; the agent gets your reason
+    #[command(
+        after_help = "Example:\n  phaselock reject 'Nearly' 'src/cart.py:12: round down here'"
+    )]
     Reject {
+        /// The reason, and any comments, each as one argument of the form 'PATH:LINE: TEXT'
         #[arg(required = true)]
         reason: Vec<String>,
     },
@@ -162,7 +191,15 @@ pub enum Command {
     /// Try the installation, and name the repair for each failure
     Doctor(Json),
     /// Tell the whole story in a scratch repository
-    Demo,
+    Demo {
+        /// Review a scripted agent's work yourself, in the desk's page
+        #[cfg(feature = "desk")]
+        #[arg(long)]
+        desk: bool,
+        #[cfg(feature = "desk")]
+        #[command(flatten)]
+        serving: Serving,
+    },
     /// Serve the agent's commands over MCP, on stdio
     #[cfg(feature = "mcp")]
     Mcp,

@@ -120,7 +120,7 @@ impl Story {
         let pending = self.engine.pending(None)?.ok_or("nothing waits for approval")?;
         indented(&format!(
             "{}\n\nApprove? [y/N] y\n{}",
-            view::pending(&pending),
+            view::pending(&pending, view::Extent::Whole),
             self.engine.approve(&pending)?
         ));
         Ok(())
@@ -182,4 +182,9 @@ pub fn run() -> Outcome {
     indented(&view::verification(&outcome, "HEAD"));
     say("\nTo guard a repository of your own, run `phaselock init` in it.");
     Ok(outcome.uncovered.is_empty())
+}
+
+#[cfg(feature = "desk")]
+pub fn at_desk(_: u16, _: bool) -> Outcome {
+    Err("this build has no page".into())
 }

@@ -13,6 +13,10 @@ use phaselock_core::{Host, LARGEST_PAYLOAD, Reply};
 /// `init` writes into the hosts' settings.
 const DEADLINE: Duration = Duration::from_secs(50);
 
+/// How long a stop waits for a decision if its command has no `--wait`, as one that the first
+/// release installed does not. It must be under the deadline.
+const SHORT_WAIT: Duration = Duration::from_secs(45);
+
 /// Prints the reply and exits. The main thread and the deadline's thread may both call this, and
 /// the lock lets only the first one print.
 fn finish(reply: &Reply) -> ! {
@@ -23,7 +27,11 @@ fn finish(reply: &Reply) -> ! {
     std::process::exit(reply.exit_code.into())
 }
 
-pub fn run(host: &str, event: Option<String>) -> ExitCode {
+/// `arguments` are `[EVENT] [--wait SECONDS]`.
+pub fn run(host: &str, arguments: &[String]) -> ExitCode {
+    let event = arguments.first().filter(|word| *word != "--wait").cloned();
+    let seconds = arguments.iter().skip_while(|word| *word != "--wait").nth(1);
+    let wait = seconds.and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
     let mut payload = Vec::with_capacity(4096);
     let _ = std::io::stdin().take(LARGEST_PAYLOAD as u64 + 1).read_to_end(&mut payload);
     if payload.len() > LARGEST_PAYLOAD {
@@ -44,10 +52,14 @@ pub fn run(host: &str, event: Option<String>) -> ExitCode {
             });
         }
     };
-    let call = Arc::new((crate::engine(|_| {}), event, payload));
+    let engine = crate::engine(|environment| {
+        environment.longest_wait = wait.unwrap_or(SHORT_WAIT);
+        environment.is_waiting_hook = wait.is_some();
+    });
+    let call = Arc::new((engine, event, payload));
     let late = Arc::clone(&call);
     let _ = std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(DEADLINE);
+        std::thread::sleep(DEADLINE.saturating_add(wait.unwrap_or_default()));
         finish(&late.0.overdue_reply(host, late.1.as_deref(), &late.2));
     });
     finish(&call.0.hook(host, call.1.as_deref(), &call.2))

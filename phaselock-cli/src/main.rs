@@ -3,9 +3,12 @@
 mod arguments;
 mod commands;
 mod demo;
+#[cfg(feature = "desk")]
+mod desk;
 mod hook;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod terminal;
 mod view;
 
 use std::{io::IsTerminal, process::ExitCode};
@@ -30,14 +33,14 @@ fn main() -> ExitCode {
     // A hook runs on every tool call, so it skips the argument parser.
     let words: Vec<_> = std::env::args_os()
         .skip(1)
-        .take(3)
+        .take(5)
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    if let [command, host, event @ ..] = &words[..]
+    if let [command, host, arguments @ ..] = &words[..]
         && command == "hook"
         && !host.starts_with('-')
     {
-        return hook::run(host, event.first().cloned());
+        return hook::run(host, arguments);
     }
     let command = arguments::Cli::parse().command;
     match commands::run(
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     ) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
+        Err(error) if error.is::<commands::TimeIsUp>() => ExitCode::from(3),
         Err(error) => {
             view::warn(&error);
             ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Refused(_))) {

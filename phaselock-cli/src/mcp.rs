@@ -1,11 +1,11 @@
 //! The agent's commands over MCP. Nothing here approves.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use phaselock_core::{Engine, Error};
 use rmcp::{
-    ServerHandler, ServiceExt, handler::server::wrapper::Parameters, schemars, tool, tool_handler,
-    tool_router,
+    RoleServer, ServerHandler, ServiceExt, handler::server::wrapper::Parameters, schemars,
+    service::RequestContext, tool, tool_handler, tool_router,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -41,6 +41,12 @@ struct Paths {
 struct Proposal {
     /// One rule: YAML front matter with an `id`, a `# title`, and when it applies and what to do.
     markdown: String,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+struct Patience {
+    /// How long to wait at most. The default, 50, is under the limit that most hosts set for a tool.
+    seconds: Option<u64>,
 }
 
 fn answer(outcome: Result<impl Serialize, Error>) -> Result<String, String> {
@@ -96,6 +102,19 @@ impl Server {
         answer(outcome).and_then(|text| if is_refused { Err(text) } else { Ok(text) })
     }
 
+    /// Waits until the person has decided on the plan or the slice, and gives their answer.
+    #[tool(annotations(read_only_hint = true))]
+    async fn wait(
+        &self,
+        Parameters(patience): Parameters<Patience>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<String, String> {
+        let (engine, longest) =
+            (self.0.clone(), Duration::from_secs(patience.seconds.unwrap_or(50)));
+        let waiting = move || answer(engine.wait(longest, &|| !context.ct.is_cancelled()));
+        tokio::task::spawn_blocking(waiting).await.map_err(|error| error.to_string())?
+    }
+
     /// Suggests a rule. It is not in force until a person agrees to it.
     #[tool]
     fn rules_propose(&self, Parameters(proposal): Parameters<Proposal>) -> Result<String, String> {
@@ -110,8 +129,12 @@ impl Server {
 impl ServerHandler for Server {}
 
 pub fn serve(engine: Engine) -> Outcome {
-    tokio::runtime::Builder::new_current_thread().enable_time().build()?.block_on(async {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let outcome = runtime.block_on(async {
         Server(engine).serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(true)
-    })
+    });
+    // A `wait` that is still running must not keep the process alive after the host has left.
+    runtime.shutdown_background();
+    outcome
 }

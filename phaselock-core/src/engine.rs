@@ -14,8 +14,12 @@ use crate::{
         self, grants,
         person::{self, Presence},
     },
-    desk::{self, Desk, inbox::{self, Inbox}, wait::{self, Waited}},
-error::{Error, Result, invalid, refuse},
+    desk::{
+        self, Desk,
+        inbox::{self, Inbox},
+        wait::{self, Waited},
+    },
+    error::{Error, Result, invalid, refuse},
     hook,
     host::{Host, Reply},
     ledger::{
@@ -32,9 +36,9 @@ error::{Error, Result, invalid, refuse},
     review::{
         approve, evidence,
         feedback::Feedback,
-handoff::Evidence,
-reject,
+        handoff::Evidence,
         pending::{self, Pending},
+        reject,
         verify::{self, Verification},
         view::{self, Review},
     },
@@ -188,7 +192,7 @@ impl Engine {
 impl Engine {
     /// Whether a person's decision would count right now.
     pub fn presence(&self) -> Result<Presence> {
-let project = self.any_project()?;
+        let project = self.any_project()?;
         Ok(person::presence(&project, &store::read(&project)?))
     }
 

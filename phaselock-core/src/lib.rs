@@ -40,7 +40,11 @@ mod text;
 mod tree;
 
 pub use access::person::Presence;
-pub use desk::{Desk, inbox::{Inbox, Kind, Waiting}, wait::{WaitOutcome, Waited}};
+pub use desk::{
+    Desk,
+    inbox::{Inbox, Kind, Waiting},
+    wait::{WaitOutcome, Waited},
+};
 pub use engine::Engine;
 pub use error::Error;
 pub use hook::LARGEST_PAYLOAD;
@@ -51,9 +55,9 @@ pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;
 pub use review::{
     feedback::Feedback,
-file_diff::FileDiff,
-looks::LastLook,
+    file_diff::FileDiff,
     handoff::{Evidence, TestRun},
+    looks::LastLook,
     pending::{Pending, PlanView, Subject},
     verify::Verification,
     view::Review,

@@ -13,7 +13,8 @@ use regex::Regex;
 /// Each module may use only those before it, which also rules out every cycle.
 const ORDER: [&str; 21] = [
     "error", "text", "sys", "layout", "config", "host", "project", "tree", "state", "rules",
-    "magento", "lint", "plan", "access", "ledger", "review", "setup", "status", "desk", "hook", "engine",
+    "magento", "lint", "plan", "access", "ledger", "review", "setup", "status", "desk", "hook",
+    "engine",
 ];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {

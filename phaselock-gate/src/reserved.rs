@@ -1,7 +1,9 @@
 //! Which of Phaselock's own commands the agent may not run.
 
 /// The commands that belong to a person, and `hook`, which belongs to the host.
-const RESERVED: [&str; 16] = [ "approve", "desk",
+const RESERVED: [&str; 16] = [
+    "approve",
+    "desk",
     "reject",
     "revoke",
     "allow",

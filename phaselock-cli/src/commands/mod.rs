@@ -1,20 +1,35 @@
 //! Each command calls the engine, and shows what it returns.
 
-mod approve;
+pub mod approve;
 pub mod eval;
 mod rules;
 mod setup;
+mod sitting;
+mod watch;
 
-use std::path::PathBuf;
+use std::{fmt, path::PathBuf, time::Duration};
 
 use clap::CommandFactory;
-use phaselock_core::Engine;
+use phaselock_core::{Comment, Engine, WaitOutcome};
 
 use crate::{
     Outcome,
-    arguments::{Cli, Command, Format, Plan, Signers, Slice},
+    arguments::{Cli, Command, Format, Json, Plan, Signers, Slice},
+    terminal,
     view::{self, safe, say, show},
 };
+
+/// `wait` ended with no decision, which has an exit status of its own.
+#[derive(Debug)]
+pub struct TimeIsUp;
+
+impl fmt::Display for TimeIsUp {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("the time is up")
+    }
+}
+
+impl std::error::Error for TimeIsUp {}
 
 pub fn run(engine: &Engine, command: Command) -> Outcome {
     if matches!(
@@ -30,7 +45,11 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         Command::Init(options) => return setup::init(engine, options),
         Command::Uninstall { user, dry_run } => return setup::uninstall(engine, user, dry_run),
         Command::Doctor(json) => return setup::doctor(engine, json),
-        Command::Approve { watch: true, .. } => return approve::watch(engine),
+        Command::Approve { watch: true, .. } => return watch::run(engine),
+        #[cfg(feature = "desk")]
+        Command::Desk(serving) => return crate::desk::run(engine, serving.port, !serving.no_open),
+        Command::Inbox(json) => return show(json, &engine.inbox(), view::inbox, true),
+        Command::Wait { timeout, json } => return wait(engine, timeout, json),
         Command::Approve { plan, diff, .. } => {
             return approve::once(engine, plan.as_deref(), diff.as_deref());
         }
@@ -45,7 +64,11 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
                 if json.json { Format::Json } else { format },
             );
         }
-        Command::Demo => return crate::demo::run(),
+        #[cfg(feature = "desk")]
+        Command::Demo { desk: true, serving } => {
+            return crate::demo::at_desk(serving.port, !serving.no_open);
+        }
+        Command::Demo { .. } => return crate::demo::run(),
         #[cfg(feature = "mcp")]
         Command::Mcp => return crate::mcp::serve(engine.clone()),
         Command::Hook { host, .. } => return Err(format!("there is no host `{host}`").into()),
@@ -53,6 +76,10 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         Command::Slice(Slice::Done(json)) => {
             let evidence = engine.slice_done()?;
             return show(json, &evidence, view::handed_in, evidence.problems.is_empty());
+        }
+        Command::Review { html: None, json: Json { json: false } } => {
+            terminal::page(&view::review(&engine.review()?));
+            return Ok(true);
         }
         Command::Review { html: None, json } => {
             return show(json, &engine.review()?, view::review, true);
@@ -92,7 +119,7 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             clap_complete::generate(shell, &mut Cli::command(), "phaselock", &mut script);
             String::from_utf8(script)?
         }
-        Command::Reject { reason } => engine.reject(&reason.join(" "))?,
+        Command::Reject { reason } => engine.reject(&as_typed(&reason))?,
         Command::Revoke => engine.revoke()?.map_or("Revoked every grant.".into(), |plan| {
             format!("Revoked the plan `{plan}`, and every grant.")
         }),
@@ -116,6 +143,22 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
     };
     say(safe(&said));
     Ok(true)
+}
+
+fn wait(engine: &Engine, timeout: Option<u64>, json: Json) -> Outcome {
+    let waited = engine.wait(timeout.map_or(Duration::MAX, Duration::from_secs), &|| true)?;
+    show(json, &waited, |waited| safe(&waited.message), true)?;
+    match waited.outcome {
+        WaitOutcome::TimedOut => Err(TimeIsUp.into()),
+        outcome => Ok(outcome == WaitOutcome::Approved),
+    }
+}
+
+/// Joins the arguments of `reject`, with each that is a whole comment on a line of its own.
+fn as_typed(arguments: &[String]) -> String {
+    let (comments, reason): (Vec<_>, Vec<_>) =
+        arguments.iter().map(String::as_str).partition(|word| Comment::parse(word).is_some());
+    format!("{}\n{}", reason.join(" "), comments.join("\n"))
 }
 
 fn write_file(file: &std::path::Path, content: &str) -> Result<(), String> {

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use phaselock_core::{Changes, Engine, Health, Setup};
 
-use super::approve::confirm;
+use crate::terminal::confirm;
 use crate::{
     Outcome,
     arguments::{Init, Json},

@@ -1,7 +1,9 @@
 //! Text for people. Whatever an agent or a tool wrote goes through [`safe`] or [`escaped`].
 
+mod diff;
 mod graph;
 mod highlight;
+mod inbox;
 mod page;
 mod reports;
 mod review;
@@ -9,10 +11,11 @@ mod review;
 use std::{fmt::Display, io::Write};
 
 pub use graph::{graph, mermaid};
+pub use inbox::{inbox, place};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use page::{escaped, page, review_page};
 pub use reports::{diagnoses, log, plan_check, restored, status, verification};
-pub use review::{finding, handed_in, pending, review};
+pub use review::{Extent, finding, handed_in, pending, review};
 
 use crate::{Outcome, arguments::Json};
 

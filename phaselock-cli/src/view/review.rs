@@ -1,10 +1,31 @@
 //! What a person reads before deciding, in the terminal.
 
 use console::style;
-use phaselock_core::{Evidence, FileDiff, Pending, PlanView, Review, Subject};
+use phaselock_core::{Evidence, FileDiff, LastLook, Pending, PlanView, Review, Subject, TestRun};
 use phaselock_lint::{Finding, Outcome, Severity};
 
-use super::{graph, lines, one_line, safe};
+use super::{
+    diff::{comment, diff},
+    graph, lines, one_line, safe,
+};
+
+/// How much of a plan or a slice is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    SinceLastLook,
+}
+
+impl Extent {
+    pub fn at_first(pending: &Pending) -> Self {
+        let has_been_seen = match pending.subject() {
+            Subject::Plan(plan) => plan.last_look.is_some() && plan.section.is_none(),
+            Subject::Slice(review) => review.last_look.is_some(),
+            _ => false,
+        };
+        if has_been_seen { Self::SinceLastLook } else { Self::Whole }
+    }
+}
 
 fn heading(text: &str) -> String {
     format!("\n\n{}\n", style(one_line(text)).bold().underlined())
@@ -21,20 +42,37 @@ fn quoted(text: &str) -> String {
     })
 }
 
-/// `earlier` are the lines that were there before the slice opened.
-fn diff(text: &str, earlier: &[usize]) -> String {
-    lines(safe(text).lines().enumerate(), |(number, line)| {
-        let is_earlier = earlier.binary_search(&number).is_ok();
-        let line = match line.as_bytes().first() {
-            Some(b'+') => style(line).green(),
-            Some(b'-') => style(line).red(),
-            Some(b'@') => style(line).cyan(),
-            _ => style(line),
-        };
-        match earlier {
-            [] => line.to_string(),
-            _ => format!("{} {line}", style(if is_earlier { "*" } else { " " }).yellow()),
-        }
+fn file_with_comments(file: &FileDiff, look: Option<&LastLook>) -> String {
+    let comments = look.iter().flat_map(|look| &look.comments).filter(|it| it.path == file.path);
+    heading(&format!("{} ({})", file.path, remarks(file)))
+        + &diff(&file.diff, &file.earlier, comments.collect())
+}
+
+fn since_last_look(look: &LastLook) -> String {
+    let mut text = match look.files.is_empty() {
+        true => "\n\nNothing has changed since you last looked.",
+        false => "\n\nOnly what has changed since you last looked is shown.",
+    }
+    .to_owned();
+    text.extend(look.files.iter().map(|file| file_with_comments(file, Some(look))));
+    let unmet =
+        look.comments.iter().filter(|it| look.files.iter().all(|file| file.path != it.path));
+    match lines(unmet, comment) {
+        unmet if unmet.is_empty() => text,
+        unmet => text + &heading("Comments on files that have not changed") + &unmet,
+    }
+}
+
+/// The engine has left no code in the coloured output but those for colours.
+fn test_output(test: &TestRun) -> String {
+    if test.coloured.is_empty() || !console::colors_enabled() {
+        return quoted(&test.output);
+    }
+    let mut reader = anstream::adapter::WinconBytes::new();
+    lines(test.coloured.lines(), |line| {
+        let pieces = reader.extract_next(line.as_bytes());
+        let pieces = pieces.map(|(colour, text)| format!("{colour}{}{colour:#}", safe(&text)));
+        format!("{} {}", style("│").dim(), String::from_iter(pieces))
     })
 }
 
@@ -125,9 +163,10 @@ fn verdict_lines(verdicts: Vec<(bool, String)>) -> String {
 }
 
 fn evidence(evidence: &Evidence) -> String {
-    let output = evidence.test.iter().filter(|test| !test.output.is_empty()).map(|test| {
-        format!("{}\n{}", one_line(&format!("$ {}", test.command)), quoted(&test.output))
-    });
+    let output =
+        evidence.test.iter().filter(|test| !test.output.is_empty()).map(|test| {
+            format!("{}\n{}", one_line(&format!("$ {}", test.command)), test_output(test))
+        });
     lines(
         output
             .chain(evidence.findings.iter().map(finding))
@@ -140,8 +179,12 @@ pub fn handed_in(outcome: &Evidence) -> String {
     format!("{}\n{}", evidence(outcome), one_line(&outcome.next))
 }
 
-/// The summary comes last, so that it is on the screen when the question is asked.
 pub fn review(review: &Review) -> String {
+    review_to(Extent::Whole, review)
+}
+
+/// The summary comes last, so that it is on the screen when the question is asked.
+fn review_to(extent: Extent, review: &Review) -> String {
     let is_slice = !review.slice.is_empty();
     let title = if is_slice {
         format!(
@@ -154,15 +197,18 @@ pub fn review(review: &Review) -> String {
         review.title.clone()
     };
     let mut text = style(one_line(&title)).bold().to_string();
-    text.extend(is_slice.then(|| format!("\n{}", quoted(&review.intent))));
-    for file in &review.files {
-        text += &(heading(&format!("{} ({})", file.path, remarks(file)))
-            + &diff(&file.diff, &file.earlier));
+    match (extent, review.last_look.as_ref()) {
+        (Extent::SinceLastLook, Some(look)) => text += &since_last_look(look),
+        (_, look) => {
+            text.extend(is_slice.then(|| format!("\n{}", quoted(&review.intent))));
+            text.extend(review.files.iter().map(|file| file_with_comments(file, look)));
+        }
     }
     for file in &review.unknown {
         let title = format!("Not part of this review, and perhaps your own: {}", file.path);
-        text +=
-            &(heading(&title) + file.note.as_deref().unwrap_or_default() + &diff(&file.diff, &[]));
+        text += &(heading(&title)
+            + file.note.as_deref().unwrap_or_default()
+            + &diff(&file.diff, &[], Vec::new()));
         text += "\n`phaselock accept FILE` keeps it, and `phaselock restore FILE` undoes it.";
     }
     text.extend(
@@ -182,9 +228,7 @@ pub fn review(review: &Review) -> String {
     text.extend(review.untouched.iter().map(|file| {
         format!("\n{:12}{}  {}", "", one_line(file.as_str()), style("planned, not changed").dim())
     }));
-    text.extend(
-        review.evidence.remark.iter().map(|remark| heading("Last time") + &one_line(remark)),
-    );
+    text.extend(review.evidence.remark.iter().map(|remark| heading("Last time") + &quoted(remark)));
     match is_slice {
         true => text + &heading("Evidence") + &evidence(&review.evidence),
         false => {
@@ -196,15 +240,23 @@ pub fn review(review: &Review) -> String {
     }
 }
 
-fn plan(plan: &PlanView) -> String {
+fn plan(extent: Extent, plan: &PlanView) -> String {
     let part = plan.section.as_ref().map_or(String::new(), |(name, number, count)| {
         format!(", section {number} of {count}: {name}")
     });
     let title = style(one_line(&format!("Plan `{}` ({}){part}", plan.name, plan.tier))).bold();
+    if let Some(look) = plan.last_look.as_ref().filter(|_| extent == Extent::SinceLastLook) {
+        return format!(
+            "{title}{}{}{}",
+            since_last_look(look),
+            heading("Slices, and the files that each opens"),
+            graph(&plan.slices, true)
+        );
+    }
     match &plan.changes {
         Some(changes) => format!(
             "{title} has changed since you approved it:\n{}{}{}",
-            diff(changes, &[]),
+            diff(changes, &[], Vec::new()),
             heading("Slices"),
             graph(&plan.slices, false)
         ),
@@ -217,10 +269,12 @@ fn plan(plan: &PlanView) -> String {
     }
 }
 
-pub fn pending(pending: &Pending) -> String {
+pub fn pending(pending: &Pending, extent: Extent) -> String {
     match pending.subject() {
-        Subject::Plan(view) => plan(view),
-        Subject::Slice(slice) | Subject::Diff(slice) => review(slice),
+        Subject::Plan(view) => plan(extent, view),
+        Subject::Slice(slice) | Subject::Diff(slice) | Subject::Strays(slice) => {
+            review_to(extent, slice)
+        }
         Subject::Rule { path, text, .. } => format!(
             "{}\n{}",
             style(one_line(&format!("Proposed rule {path}"))).bold(),

@@ -128,7 +128,8 @@ pub fn revoke(project: &Project) -> Result<Option<String>> {
             decisions.revoked = decisions.plans.iter().find(|plan| plan.name == *name).cloned();
             decisions.end_plan(name, digest.clone());
         }
-        let remark = "The person revoked their approval. Nothing is writable until they approve again.";
+        let remark =
+            "The person revoked their approval. Nothing is writable until they approve again.";
         decisions.tell(remark.into());
         decisions.record_answer(false, remark);
     })?;

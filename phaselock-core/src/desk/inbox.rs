@@ -122,7 +122,8 @@ pub fn joined(trees: impl Iterator<Item = Inbox>) -> Inbox {
 
 pub fn of_tree(project: &Project) -> Inbox {
     let mut inbox = Inbox::default();
-    let fault = project.fault.clone().or_else(|| Some(fill(project, &mut inbox).err()?.to_string()));
+    let fault =
+        project.fault.clone().or_else(|| Some(fill(project, &mut inbox).err()?.to_string()));
     inbox.faults.extend(fault.map(|fault| format!("{}: {fault}", project.root.display())));
     inbox
 }
@@ -217,8 +218,9 @@ pub fn pending(project: &Project, item: &Waiting) -> Result<Pending> {
             let active = state.active().filter(|active| Some(&active.name) == item.plan.as_ref());
             active.filter(|_| is_in_review).map(|active| pending::of_slice(project, state, active))
         }
-        Kind::Hold => (!decisions.hold.is_empty())
-            .then(|| pending::of_strays(project, HOLD, &decisions.hold)),
+        Kind::Hold => {
+            (!decisions.hold.is_empty()).then(|| pending::of_strays(project, HOLD, &decisions.hold))
+        }
         Kind::Stray => (!decisions.unknown.is_empty())
             .then(|| pending::of_strays(project, STRAY, &decisions.unknown)),
         Kind::Rule => propose::waiting(project)

@@ -46,7 +46,12 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
         Tool::Shell { .. } | Tool::Opaque { .. } => {
             let Ok(command) = shell::parse(hook) else { return Ok(Verdict::None) };
             let call = call::key(hook, command.text);
-has_waited = command.analysis.phaselock.last().and_then(|words| words.first()).is_some_and(|word| word == "wait");
+            has_waited = command
+                .analysis
+                .phaselock
+                .last()
+                .and_then(|words| words.first())
+                .is_some_and(|word| word == "wait");
             for root in command
                 .places
                 .iter()
@@ -119,7 +124,7 @@ fn news_of(
         None
     });
     let (report, has_planned) = (report.unwrap_or_default(), !drafts.is_empty());
-News { notes, files, report, has_planned, has_waited: false }
+    News { notes, files, report, has_planned, has_waited: false }
 }
 
 fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String> {

@@ -42,7 +42,7 @@ impl<'a> Hook<'a> {
         let cwd = resolve(&base.join(given.unwrap_or_default()), true);
         let takes_context = protocol.takes_context.contains(&event.moment);
         let waits_in_background = protocol.waits_in_background;
-Self { environment, folder, event, takes_context, waits_in_background, cwd }
+        Self { environment, folder, event, takes_context, waits_in_background, cwd }
     }
 
     pub fn home(&self) -> Home<'_> {

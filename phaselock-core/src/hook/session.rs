@@ -68,7 +68,8 @@ impl Session {
         let (time, remark) =
             state.decisions.remark.as_ref().filter(|(time, _)| *time != self.remark)?;
         self.remark = *time;
-        let more = if remark.len() > LONGEST_REMARK { "\n`phaselock wait` prints the rest." } else { "" };
+        let more =
+            if remark.len() > LONGEST_REMARK { "\n`phaselock wait` prints the rest." } else { "" };
         Some(format!("Phaselock: {}{more}", clip(remark, LONGEST_REMARK)))
     }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     access::{self, desks},
-error::Result,
+    error::Result,
     host::{LONGEST_CONTEXT, Moment, Verdict},
     ledger::work,
     lint,
@@ -53,7 +53,8 @@ pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
         .cloned()
         .collect();
     session::update(project, conversation, |session| {
-        let mut parts = Vec::from_iter(tells_remark.then(|| session.take_remark(&access.state)).flatten());
+        let mut parts =
+            Vec::from_iter(tells_remark.then(|| session.take_remark(&access.state)).flatten());
         if session.stop_blocks.0 != active.baseline {
             session.stop_blocks = (active.baseline.clone(), Default::default());
         }

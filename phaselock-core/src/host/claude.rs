@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{ Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Tools, Transcripts, Verdict, Wiring,
+use super::{
+    Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Tools, Transcripts, Verdict,
+    Wiring,
 };
 
 pub const EVENTS: &[(&str, Moment)] = &[
@@ -89,7 +91,9 @@ fn typed_prompt(record: &Value) -> Option<&Value> {
 /// One entry of an event's list of hooks, in Claude Code's settings.
 pub fn entry(Entry { moment, command, timeout, is_in_background }: Entry) -> Value {
     let mut group = json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
-if is_in_background { group["hooks"][0]["asyncRewake"] = true.into(); }
+    if is_in_background {
+        group["hooks"][0]["asyncRewake"] = true.into();
+    }
     if moment == Before {
         group["hooks"][0]["onFailure"] = "block".into();
     }
@@ -127,10 +131,15 @@ pub fn shape(event: &str, verdict: Verdict) -> Value {
         Verdict::Context(text) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
         }
-        Verdict::BlockStop(reason) | Verdict::Wake(reason) => json!({"decision": "block", "reason": reason}),
+        Verdict::BlockStop(reason) | Verdict::Wake(reason) => {
+            json!({"decision": "block", "reason": reason})
+        }
     }
 }
 
 pub fn reply(event: &str, verdict: Verdict) -> Reply {
-    match verdict { Verdict::Wake(text) => Reply::blocking(text), verdict => Reply::json(&shape(event, verdict)), }
+    match verdict {
+        Verdict::Wake(text) => Reply::blocking(text),
+        verdict => Reply::json(&shape(event, verdict)),
+    }
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools};
+use super::{
+    Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools,
+};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "cursor",

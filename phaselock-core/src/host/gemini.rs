@@ -44,7 +44,8 @@ pub const PROTOCOL: Protocol = Protocol {
         signs: &[".gemini", "GEMINI.md"],
         wired_events: 5,
         entry: |it| {
-            let hook = json!({"type": "command", "command": it.command, "timeout": it.timeout * 1000});
+            let hook =
+                json!({"type": "command", "command": it.command, "timeout": it.timeout * 1000});
             json!({"hooks": [hook]})
         },
         sample: |path| {

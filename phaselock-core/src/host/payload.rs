@@ -93,7 +93,7 @@ impl<'a> Payload<'a> {
                 ])
                 .unwrap_or_default(),
             is_subagent: self.text(&["agent_id", "agentId"]).is_some(),
-call: self.text(&["tool_use_id", "call"]),
+            call: self.text(&["tool_use_id", "call"]),
             cwd: self.text(&["cwd"]).or_else(first_root),
             text: self.text(&["prompt"]).filter(|_| moment == Moment::Prompt).unwrap_or_default(),
             start: match self.text(&["source"]).as_deref() {

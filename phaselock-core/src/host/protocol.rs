@@ -119,7 +119,7 @@ impl Protocol {
         reply: |_, _| Reply::default(),
         takes_context: &[Moment::Start, Moment::Prompt, Moment::After],
         waits_in_background: false,
-tools: Tools::NONE,
+        tools: Tools::NONE,
         program: None,
         marker_key: None,
         sent_as_claude: |_| false,

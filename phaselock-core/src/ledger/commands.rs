@@ -82,7 +82,7 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
         };
         let running = RunningCommand {
             number: state.commands_seen,
-started: now(),
+            started: now(),
             snapshot: snapshot::save(project, &before)?,
             held: undone(&state.decisions.hold),
             accounted_for: undone(&state.decisions.unknown),

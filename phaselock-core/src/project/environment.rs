@@ -53,9 +53,9 @@ impl Environment {
             user_home,
             program: "phaselock".into(),
             has_terminal: false,
-longest_wait: Duration::ZERO,
-is_waiting_hook: false,
-desk_opened: None,
+            longest_wait: Duration::ZERO,
+            is_waiting_hook: false,
+            desk_opened: None,
             project_folder: Host::all().find_map(|host| path(host.protocol().project_variable?)),
             announced_host: Host::all().filter(is_announced).max(),
         }

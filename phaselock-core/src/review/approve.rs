@@ -5,12 +5,15 @@ use std::{collections::BTreeMap, path::PathBuf};
 use phaselock_gate::SignedChange;
 use phaselock_slice::Tier;
 
-use super::{ feedback::Feedback, handoff, looks,
+use super::{
+    feedback::Feedback,
+    handoff, looks,
     pending::{Pending, PlanView, Subject},
     view::{self, Review},
 };
 use crate::{
-    access::{decisions, desks, person}, error::{Error, Result, refuse},
+    access::{decisions, desks, person},
+    error::{Error, Result, refuse},
     layout::{NO_PLAN, gate_path},
     ledger::{base, blobs, strays},
     plan::{
@@ -36,7 +39,12 @@ pub fn changed_meanwhile<T>() -> Result<T> {
     )
 }
 
-fn approve_plan(project: &Project, view: &PlanView, seen: &str, feedback: &Feedback) -> Result<String> {
+fn approve_plan(
+    project: &Project,
+    view: &PlanView,
+    seen: &str,
+    feedback: &Feedback,
+) -> Result<String> {
     let name = &view.name;
     let candidate = candidate::load(project, &store::current(project)?, name)?;
     if digest(&candidate.text) != seen {
@@ -122,7 +130,12 @@ fn approve_plan(project: &Project, view: &PlanView, seen: &str, feedback: &Feedb
     })
 }
 
-fn approve_slice(project: &Project, shown: &Review, seen: &str, feedback: &Feedback) -> Result<String> {
+fn approve_slice(
+    project: &Project,
+    shown: &Review,
+    seen: &str,
+    feedback: &Feedback,
+) -> Result<String> {
     let (plan, slice) = (&shown.plan, &shown.slice);
     let state = store::current(project)?;
     let Some((active, handoff)) =
@@ -161,7 +174,7 @@ fn approve_slice(project: &Project, shown: &Review, seen: &str, feedback: &Feedb
         (now.baseline, now.joined, now.owed) =
             (snapshot::take_and_save(project)?, Default::default(), handoff.owed);
         state.decisions.handoff = now.handoff.take();
-state.decisions.looks.remove(&looks::key(plan, Some(slice)));
+        state.decisions.looks.remove(&looks::key(plan, Some(slice)));
         state.decisions.notices.retain(|notice| !shown.evidence.notes.contains(notice));
         settle_signed(state, &shown.signed);
         writes.push((gate_path(plan, &gate), Some(text)));

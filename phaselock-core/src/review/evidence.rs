@@ -9,7 +9,7 @@ use phaselock_slice::{Pattern, Slice, Tier};
 use super::{
     approve,
     handoff::{self, Evidence, Handoff, TestRun},
-test_output,
+    test_output,
 };
 use crate::{
     access::{self, Access},
@@ -34,8 +34,6 @@ use crate::{
     },
 };
 
-
-
 /// The slice as it stands, linted and not tested.
 pub fn gather(
     project: &Project,
@@ -56,7 +54,7 @@ pub fn gather(
         changes,
         evidence: Evidence::default(),
         owed: Vec::new(),
-coloured_output: String::new(),
+        coloured_output: String::new(),
     };
     let report = lint::new_in_work(project, &access.state, &handoff.paths(), stage)?;
     let ignored = ignored_files(project, &handoff.slice)?;

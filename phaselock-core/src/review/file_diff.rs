@@ -11,7 +11,7 @@ use super::secrets;
 use crate::{
     error::{Result, refuse},
     layout::STATE,
-ledger::blobs::{self, Blobs},
+    ledger::blobs::{self, Blobs},
     project::Project,
     text::list,
     tree::{
@@ -93,9 +93,9 @@ pub fn of_snapshots(project: &Project, change: &Change, is_ignored: bool) -> Fil
     let mut file =
         between(path, before.as_ref().map(side), after.as_ref().map(side), AtOpening::Unknown);
     if path == STATE {
-(file.diff, file.texts) = Default::default();
-file.note = Some("Phaselock's own records were removed or edited".into());
-} else if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
+        (file.diff, file.texts) = Default::default();
+        file.note = Some("Phaselock's own records were removed or edited".into());
+    } else if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
         let [before, after] =
             [before, after].map(|side| version::text(project, side.as_ref()).unwrap_or_default());
         let keys = list(&secrets::changed_keys(&before, &after));
@@ -137,7 +137,7 @@ fn between(
                     .then(|| "line endings changed".into()),
             );
             text = diff::unified(&old, &new);
-texts = Some(Arc::new([&old, &new].map(|side| String::from_utf8_lossy(side).into())));
+            texts = Some(Arc::new([&old, &new].map(|side| String::from_utf8_lossy(side).into())));
             earlier = match &at_opening {
                 AtOpening::Unknown => Vec::new(),
                 AtOpening::AsNow => diff::lines_changed_by(&text, &old, &new, &new),

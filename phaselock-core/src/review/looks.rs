@@ -60,7 +60,8 @@ pub fn last(
 ) -> Option<LastLook> {
     let look = decisions.looks.get(key)?;
     let load = |id: &String| String::from_utf8(objects::load(project, id).ok()?).ok();
-    let texts = look.files.values().map(|file| Some([load(&file.texts[0])?, load(&file.texts[1])?]));
+    let texts =
+        look.files.values().map(|file| Some([load(&file.texts[0])?, load(&file.texts[1])?]));
     let texts = texts.collect::<Option<Vec<_>>>()?;
     let seen = look.files.iter().zip(&texts).map(|((path, file), [before, after])| {
         (path.as_str(), ([before.as_str(), after.as_str()], &file.note))
@@ -113,7 +114,8 @@ mod tests {
         let earlier = [file("same", "1\n"), file("changed", "1\n"), file("undone", "1\n")];
         let now = [file("same", "1\n"), file("changed", "2\n"), file("new", "1\n")];
         let shown = between(&earlier, &now).into_iter();
-        let shown: Vec<_> = shown.map(|file| format!("{} {}", file.path, &file.diff[16..])).collect();
+        let shown: Vec<_> =
+            shown.map(|file| format!("{} {}", file.path, &file.diff[16..])).collect();
         assert_eq!(shown, ["changed -1\n+2\n", "new -0\n+1\n", "undone -1\n+0\n"]);
     }
 

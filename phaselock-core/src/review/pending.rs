@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::{
     file_diff::{self, FileDiff},
-handoff,
-looks::{self, LastLook},
-reject,
+    handoff,
+    looks::{self, LastLook},
+    reject,
     view::{self, Review},
 };
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
     rules::propose,
     state::{ActivePlan, State, Stray},
     text::{digest, json, list, slug},
-tree::{objects, version},
+    tree::{objects, version},
 };
 
 /// Something to show to a person, and then to pass to [`Engine::approve`](crate::Engine::approve).

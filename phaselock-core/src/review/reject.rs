@@ -38,7 +38,8 @@ fn reopen(project: &Project, record: impl FnOnce(&mut Decisions)) -> Result<()> 
 }
 
 pub fn reopen_outdated(project: &Project) -> Result<()> {
-    let remark = "Files changed after `slice done`, so its evidence is void. The slice is open again.";
+    let remark =
+        "Files changed after `slice done`, so its evidence is void. The slice is open again.";
     reopen(project, |decisions| {
         decisions.tell(remark.into());
         decisions.record_answer(false, remark);
@@ -121,7 +122,8 @@ pub fn shown(project: &Project, pending: &Pending, feedback: &Feedback) -> Resul
 
 fn undo(project: &Project, pending: &Pending, feedback: &Feedback) -> Result<String> {
     person::require_terminal(project)?;
-    let outcome = restore::restore(project, &super::approve::strays_meant(project, pending, feedback))?;
+    let outcome =
+        restore::restore(project, &super::approve::strays_meant(project, pending, feedback))?;
     let mut said = format!("Undid {}.", list(&outcome.restored));
     said.extend(outcome.kept_in.map(|folder| format!(" What that replaced is kept in {folder}.")));
     match outcome.refused.is_empty() {

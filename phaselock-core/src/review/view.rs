@@ -12,7 +12,7 @@ use super::{
     evidence,
     file_diff::{self, AtOpening, FileDiff},
     handoff::{self, Evidence, Handoff},
-looks::{self, LastLook},
+    looks::{self, LastLook},
 };
 use crate::{
     access,
@@ -29,7 +29,7 @@ use crate::{
     },
     project::{Project, classes::is_protected},
     rules::book,
-state::{ActivePlan, State, Stray, store},
+    state::{ActivePlan, State, Stray, store},
     text::{digest, json},
     tree::{compare::Change, objects, version},
 };
@@ -101,10 +101,7 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
     if let Some(active) = active.filter(|active| active.schedule.in_review()) {
         let now = work::since_opened(project, active)?;
         evidence.outside = now.outside;
-        evidence.problems.extend(
-            (now.own != *changes)
-                .then(|| super::pending::OUTDATED.into()),
-        );
+        evidence.problems.extend((now.own != *changes).then(|| super::pending::OUTDATED.into()));
     }
     evidence.notes.extend(state.decisions.notices.iter().cloned());
     let plan = objects::load(project, &handoff.plan_digest)

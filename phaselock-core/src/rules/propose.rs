@@ -98,9 +98,8 @@ pub fn from_comment(project: &Project, comment: &Comment) -> Result<String> {
         return invalid("write the comment first; it becomes the rule's text");
     }
     let book = book::load(project, true);
-    let is_free = |id: &String| {
-        !book.has(id) && !project.root.join(PROPOSALS).join(file_name(id)).exists()
-    };
+    let is_free =
+        |id: &String| !book.has(id) && !project.root.join(PROPOSALS).join(file_name(id)).exists();
     let id = (1..).map(|n| format!("TEAM-{n:03}")).find(is_free).unwrap_or_default();
     let language = phaselock_lint::language_of(&comment.path);
     let languages = language.map_or(String::new(), |name| format!("languages: [{name}]\n"));

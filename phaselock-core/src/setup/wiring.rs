@@ -6,7 +6,10 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
-use crate::host::{Entry, HOOK_MARK, Host, Moment, Wiring, settings::{self, WAIT_FLAG}};
+use crate::host::{
+    Entry, HOOK_MARK, Host, Moment, Wiring,
+    settings::{self, WAIT_FLAG},
+};
 
 /// How long a host lets a hook run, in seconds.
 const TIMEOUT: u64 = 60;
@@ -37,7 +40,12 @@ fn command(host: Host, arguments: &str, moment: Moment, is_read: bool) -> String
 
 /// The entries that an event's list lacks. An ordinary stop hook of ours that a waiting one
 /// replaces is removed, unless a person has changed its command.
-fn missing_entries(host: Host, wiring: &Wiring, event: (&str, Moment), list: &CstArray) -> Vec<Entry> {
+fn missing_entries(
+    host: Host,
+    wiring: &Wiring,
+    event: (&str, Moment),
+    list: &CstArray,
+) -> Vec<Entry> {
     let (protocol, (name, moment)) = (host.protocol(), event);
     let named = if wiring.names_event { format!(" {name}") } else { String::new() };
     let entry = |arguments: &str, timeout, is_in_background| {
@@ -155,7 +163,6 @@ pub fn wire(
 
 /// Gives the settings' text without our hooks, or `None` if nothing else is in the file.
 pub fn unwire(wiring: &Wiring, text: &str) -> std::result::Result<Option<String>, String> {
-    
     let (text, is_empty) = edit(wiring, text, |top, events| {
         events
             .properties()

@@ -166,7 +166,7 @@ impl Decisions {
         self.plans.retain(|plan| plan.name != name);
         self.ended.extend(digest.map(|digest| (name.to_owned(), digest)));
         self.waivers.clear();
-self.looks.retain(|key, _| key.split('/').next() != Some(name));
+        self.looks.retain(|key, _| key.split('/').next() != Some(name));
     }
 
     /// The held and the unknown changes.

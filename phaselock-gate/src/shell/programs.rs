@@ -38,9 +38,9 @@ impl Walker<'_> {
             arguments.iter().take(200).for_each(|word| self.note_read(word));
         }
         if name == "phaselock" {
-            let is_report = arguments
-                .first()
-                .is_none_or(|command| among(command, "status log inbox wait help --help --version"));
+            let is_report = arguments.first().is_none_or(|command| {
+                among(command, "status log inbox wait help --help --version")
+            });
             self.found.has_effects |= !is_report;
             self.found.opaque |=
                 program != "phaselock" || arguments.first().is_some_and(|word| !is_known(word));
