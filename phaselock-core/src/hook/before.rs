@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use phaselock_gate::{Action, Facts, Route, decide, path::resolve};
+use phaselock_gate::{Action, Denial, Facts, Route, Target, decide, path::resolve};
 
 use super::{
     call::{self, Hook},
@@ -12,11 +12,15 @@ use super::{
 use crate::{
     error::Result,
     host::{Edit, FileEdit, LONGEST_CONTEXT, Tool, Verdict},
+    project::{classes::classify, discovery, environment::TRIAL_VARIABLE},
     state::journal,
     text::clip,
 };
 
 pub fn answer(hook: &Hook) -> Result<Verdict> {
+    if hook.environment.is_trial {
+        return Ok(Verdict::Deny(trial(hook).to_string()));
+    }
     let mut guarded = Guarded::default();
     let passage = match &hook.event.tool {
         Tool::Files(edits) => before_files(hook, edits, &mut guarded),
@@ -49,6 +53,22 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
         );
     }
     Ok(Verdict::Deny(clip(&text, LONGEST_CONTEXT)))
+}
+
+/// Judges `doctor`'s sample write by its path alone, which leaves no trace in the state or the
+/// journal. A trial is always denied, so asking for one opens nothing.
+fn trial(hook: &Hook) -> Denial {
+    let denial_of = |edit: &FileEdit| {
+        let file = call::locate(hook, &edit.path, true);
+        let path = discovery::project_at(hook.environment, &file)?.relative(&file);
+        let mut target = Target::new(&path, Route::Tool);
+        target.class = classify(&path);
+        decide(Action::Write(&target), &Facts::default()).err()
+    };
+    let edits = if let Tool::Files(edits) = &hook.event.tool { &edits[..] } else { &[] };
+    edits.iter().find_map(denial_of).unwrap_or_else(|| {
+        Denial::new("trial", format!("{TRIAL_VARIABLE} is set."), "ask the person to unset it.")
+    })
 }
 
 fn before_read(hook: &Hook, paths: &[String]) -> Passage {

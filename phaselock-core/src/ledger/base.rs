@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use phaselock_gate::Statement;
-use phaselock_slice::Plan;
+use phaselock_slice::{Plan, Slice};
 
 use crate::{
     error::{Result, invalid},
@@ -101,8 +101,10 @@ pub fn start_of(project: &Project, plan: &ActivePlan) -> Option<String> {
 pub fn start_if_unfinished(project: &Project, name: &str) -> Option<String> {
     let gate_file = |gate: &str| project.root.join(gate_path(name, gate));
     let read = |file: &Path| Statement::read_unverified(&files::read_source(file)?);
-    let plan = Plan::parse(&drafts::text(project, name).ok()?).ok()?;
-    if plan.slices().iter().all(|slice| gate_file(&signing::slice_gate(&slice.id)).exists()) {
+    let is_reviewed = |slice: &Slice| gate_file(&signing::slice_gate(&slice.id)).exists();
+    // Of a plan that was deleted, nobody can tell that it was finished.
+    let plan = drafts::text(project, name).ok().and_then(|text| Plan::parse(&text).ok());
+    if plan.is_some_and(|plan| plan.slices().iter().all(is_reviewed)) {
         return None;
     }
     let approval = read(&gate_file(PLAN_GATE))?;

@@ -58,7 +58,10 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
         folders: folders.map(slashed).collect(),
         restores: analysis.phaselock.iter().any(is_restore),
         installs: analysis.installs,
-        may_discard: analysis.opaque || analysis.moves_tree || analysis.overwrites_with_git,
+        may_discard: analysis.opaque
+            || analysis.moves_tree
+            || analysis.overwrites_with_git
+            || (analysis.prints_old_content && !analysis.writes.is_empty()),
         overwrites_with_git: analysis.overwrites_with_git,
         usual_outputs: analysis.usual_outputs.iter().map(|name| (*name).to_owned()).collect(),
         processes: match command.kind {

@@ -11,6 +11,9 @@ use crate::{error::Result, project::Project, state::State};
 /// nobody knows what it held, so then every unreviewed file counts.
 pub fn unanswered(project: &Project, state: &State, analysis: &Analysis) -> Result<Vec<String>> {
     let mut paths: BTreeSet<_> = state.decisions.unknown.keys().cloned().collect();
+    if analysis.applies_stash {
+        paths.extend(state.decisions.stashed_strays.iter().cloned());
+    }
     if state.has_lost_records {
         let ledger = unreviewed::of_work_tree(project, state)?;
         paths.extend(ledger.unreviewed().map(|file| file.path.clone()));

@@ -142,10 +142,11 @@ pub fn chosen(
     let mut chosen = BTreeSet::new();
     for path in paths {
         let wanted = discovery::path_within(project, path).unwrap_or_else(|_| slashed(path));
-        let mut found = strays()
-            .chain(decisions.discarded.keys())
-            .filter(|path| is_under(path, &wanted))
-            .peekable();
+        // A folder on the way may have become a link, so the path also counts as it was typed.
+        let typed = std::path::absolute(path).ok();
+        let is_meant =
+            |path: &&String| is_under(path, &wanted) || typed.as_ref() == Some(&project.file(path));
+        let mut found = strays().chain(decisions.discarded.keys()).filter(is_meant).peekable();
         if found.peek().is_none() {
             return refuse(format!("{wanted} is not held; `phaselock status` lists what is"));
         }

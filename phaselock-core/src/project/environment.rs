@@ -6,6 +6,9 @@ use phaselock_gate::path::resolve;
 
 use crate::{host::Host, layout::home::Home};
 
+/// `doctor` sets this variable for the hook that it tries.
+pub const TRIAL_VARIABLE: &str = "PHASELOCK_TRIAL";
+
 /// What the engine needs from the process that embeds it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -22,6 +25,8 @@ pub struct Environment {
     pub(crate) project_folder: Option<PathBuf>,
     /// The host that identified itself through an environment variable, if any.
     pub(crate) announced_host: Option<Host>,
+    /// The hook is only being tried, and must record nothing.
+    pub(crate) is_trial: bool,
 }
 
 impl Environment {
@@ -46,6 +51,7 @@ impl Environment {
             user_home,
             program: "phaselock".into(),
             has_terminal: false,
+            is_trial: variable(TRIAL_VARIABLE).is_some(),
             project_folder: Host::all().find_map(|host| path(host.protocol().project_variable?)),
             announced_host: Host::all().filter(is_announced).max(),
         }

@@ -3,12 +3,13 @@
 use std::{collections::BTreeSet, process::Command, time::Duration};
 
 use phaselock_gate::{Action, Class, Phase, decide, shell::Analysis};
-use phaselock_lint::{Run, Severity, Stage};
+use phaselock_lint::{Finding, Run, Severity, Stage};
 use phaselock_slice::{Pattern, Slice, Tier};
 
 use super::{
     approve,
     handoff::{self, Evidence, Handoff, TestRun},
+    secrets,
 };
 use crate::{
     access::{self, Access},
@@ -56,7 +57,8 @@ pub fn gather(
         evidence: Evidence::default(),
         owed: Vec::new(),
     };
-    let report = lint::new_in_work(project, &access.state, &handoff.paths(), stage)?;
+    let mut report = lint::new_in_work(project, &access.state, &handoff.paths(), stage)?;
+    withhold_secrets(project, &mut report.findings)?;
     let ignored = ignored_files(project, &handoff.slice)?;
     let note = |path| {
         format!("git ignores {path}, so it is not part of this review, and will not be committed")
@@ -72,6 +74,18 @@ pub fn gather(
         ..Evidence::default()
     };
     Ok(handoff)
+}
+
+fn withhold_secrets(project: &Project, findings: &mut [Finding]) -> Result<()> {
+    let paths = findings.iter().map(|finding| finding.path.as_str());
+    let is_secret =
+        |path: &&str| classify(path) == Class::Sensitive && secrets::may_hold_secrets(path);
+    let ignored = project.git().ignored(paths.filter(is_secret))?;
+    findings
+        .iter_mut()
+        .filter(|finding| ignored.contains(&finding.path))
+        .for_each(secrets::withhold);
+    Ok(())
 }
 
 /// The slice's own files that git ignores and no snapshot watches: those that it names, and the

@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use phaselock_gate::SignedChange;
-use phaselock_glob::Dialect;
-use phaselock_lint::{is_linter_config, language_of};
+use phaselock_lint::language_of;
 use serde::Serialize;
 
 use super::secrets;
@@ -76,7 +75,7 @@ pub fn of_snapshots(project: &Project, change: &Change, is_ignored: bool) -> Fil
     let (path, [before, after]) = (&change.path, [&change.before, &change.after]);
     let mut file =
         between(path, before.as_ref().map(side), after.as_ref().map(side), AtOpening::Unknown);
-    if is_ignored && !is_linter_config(path) && !is_formatter_setting(path) {
+    if is_ignored && secrets::may_hold_secrets(path) {
         let [before, after] =
             [before, after].map(|side| version::text(project, side.as_ref()).unwrap_or_default());
         let keys = list(&secrets::changed_keys(&before, &after));
@@ -84,11 +83,6 @@ pub fn of_snapshots(project: &Project, change: &Change, is_ignored: bool) -> Fil
         file.note = Some(format!("git ignores it, so values are not shown; changed keys: {keys}"));
     }
     file
-}
-
-fn is_formatter_setting(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    phaselock_lint::settings_names().any(|glob| Dialect::PLAIN.matches(glob, name))
 }
 
 fn between(

@@ -2,6 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use phaselock_glob::Dialect;
+use phaselock_lint::{Finding, is_linter_config, settings_names};
+
+/// Whether a watched file that git ignores is anything but a linter's or a formatter's settings.
+pub fn may_hold_secrets(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    !is_linter_config(path) && !settings_names().any(|glob| Dialect::PLAIN.matches(glob, name))
+}
+
+/// Takes the message out of a finding in a file of secrets, since it may quote the line. Only the
+/// rules' checks are known not to.
+pub fn withhold(finding: &mut Finding) {
+    if finding.tool != "phaselock" || finding.rule == "suppression" {
+        finding.message =
+            "Not shown, as it may quote a secret; `phaselock lint FILE` has it".into();
+    }
+}
+
 /// The keys whose lines differ between two texts of an `.env`, PHP, JSON or YAML file.
 pub fn changed_keys(before: &str, after: &str) -> Vec<String> {
     let [old, new] = [before, after].map(lines_by_key);

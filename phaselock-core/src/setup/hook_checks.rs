@@ -12,7 +12,7 @@ use super::doctor::{Diagnosis, Health};
 use crate::{
     host::{HOOK_MARK, Host, Moment, Wiring, settings},
     layout::CONFIG,
-    project::Project,
+    project::{Project, environment::TRIAL_VARIABLE},
     sys::files,
     text::{clip, slashed},
 };
@@ -126,6 +126,7 @@ fn try_sample_write(
     let sample = (wiring.sample)(&slashed(&project.root.join(CONFIG))).to_string();
     let mut shell = Command::new("sh");
     shell.args(["-c", command]).current_dir(&project.root).env("CLAUDE_PROJECT_DIR", &project.root);
+    shell.env(TRIAL_VARIABLE, "1");
     let limit = Duration::from_secs(20);
     let said = phaselock_lint::process::run(&mut shell, Some(sample.as_bytes()), limit)
         .map_or_else(|error| error.to_string(), |output| output.stdout + &output.stderr);

@@ -167,9 +167,9 @@ fn check_out(
     let top = git.top().unwrap_or(folder);
     let inner = folder.strip_prefix(top).unwrap_or(folder);
     let from_top = |entry: &String| {
-        entry
-            .split_once('\t')
-            .map(|(fields, name)| format!("{fields}\t{}\0", slashed(&inner.join(name))))
+        entry.split_once('\t').map(|(fields, name)| {
+            format!("{fields}\t{}\0", slashed(&inner.join(platform::path_of(name))))
+        })
     };
     let copy = local::scratch(project)?;
     let (index, files) = (copy.path().join("index"), copy.path().join("files"));

@@ -33,6 +33,16 @@ pub struct Snapshot {
     /// The commits of git's stash, the newest first.
     #[serde(default)]
     pub stashes: Vec<String>,
+    #[serde(default)]
+    overlooked: Overlooked,
+}
+
+/// The files that git was told not to look at, which `git status` leaves out.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Overlooked {
+    paths: Vec<String>,
+    /// The list holds while git's index has this stamp.
+    index: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -77,7 +87,10 @@ pub fn take(project: &Project) -> Result<Snapshot> {
     read_status(project, "", &mut snapshot, &mut paths)?;
     let last =
         files::read_source(&project.local("last-snapshot")).and_then(|id| load(project, &id).ok());
-    let (mut last, mut to_read) = (last.unwrap_or_default().files, Vec::new());
+    let (Snapshot { files: mut last, overlooked, .. }, mut to_read) =
+        (last.unwrap_or_default(), Vec::new());
+    snapshot.overlooked = overlooked_now(project, overlooked)?;
+    paths.extend(snapshot.overlooked.paths.iter().cloned());
     for path in paths {
         let stamp = version::settled_stamp(&project.file(&path))
             .filter(|_| !version::is_behind_a_link(project, &path));
@@ -104,6 +117,21 @@ pub fn take(project: &Project) -> Result<Snapshot> {
     }
     snapshot.stashes = project.git().stashes();
     Ok(snapshot)
+}
+
+fn overlooked_now(project: &Project, known: Overlooked) -> Result<Overlooked> {
+    let found = project.git().own_folder().and_then(|folder| folder.join("index").metadata().ok());
+    let index = found.as_ref().map(files::stamp).unwrap_or_default();
+    if index == known.index {
+        return Ok(known);
+    }
+    let listed = project.git().names(&["ls-files", "-z", "-v"])?;
+    // A sparse checkout marks the files that it leaves out in the same way.
+    let is_hidden = |(tag, path): &(&str, &str)| {
+        *tag == "h" || (["s", "S"].contains(tag) && project.file(path).is_file())
+    };
+    let hidden = listed.iter().filter_map(|entry| entry.split_once(' ')).filter(is_hidden);
+    Ok(Overlooked { paths: hidden.map(|(_, path)| path.to_owned()).collect(), index })
 }
 
 /// How many of the `wanted` bytes may still be saved.

@@ -63,6 +63,7 @@ impl Walker<'_> {
             _ => among(command, READERS),
         };
         if only_lists {
+            self.found.prints_old_content |= among(command, "show cat-file");
             self.output_option(&arguments, "--output");
             return !arguments.has("-O --open-files-in-pager --ext-diff");
         }
@@ -85,6 +86,7 @@ impl Walker<'_> {
             "stash" if among(first, "drop clear create store") => {}
             "stash" => {
                 self.found.moves_tree = true;
+                self.found.applies_stash |= among(first, "apply pop branch");
                 let levels = [
                     (arguments.has("-a --all"), Stash::Ignored),
                     (arguments.has("-u --include-untracked"), Stash::Untracked),

@@ -97,6 +97,10 @@ pub struct Analysis {
     pub switches_to: Vec<String>,
     /// The widest kind of stash that the command makes.
     pub stashes: Option<Stash>,
+    /// It brings changes back from the stash.
+    pub applies_stash: bool,
+    /// It has git print a file as it once was, which a redirection can write over newer work.
+    pub prints_old_content: bool,
     /// The command runs `git add`.
     pub stages: bool,
     /// The files and folders that it stages or commits by name. `/` stands for all.
