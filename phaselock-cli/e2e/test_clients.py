@@ -29,8 +29,8 @@ def guard(blank, *hosts):
     return blank.create(SHOP, *(f"--host={host}" for host in hosts), "--no-packs", "--no-model")
 
 
-def drive(project, client, steps, *client_flags, prompt=PROMPT):
-    """What the model was told: first with the prompt, then after each step."""
+def requests(project, client, steps, *client_flags, prompt=PROMPT):
+    """Runs the client to its end, and gives each request that the model got."""
     home, script = project.home / client, project.home / "script.json"
     home.mkdir(exist_ok=True)
     # Codex runs commands in a login shell, which takes its PATH from the profile.
@@ -42,10 +42,19 @@ def drive(project, client, steps, *client_flags, prompt=PROMPT):
         *("--env", f"PHASELOCK_HOME={project.env['PHASELOCK_HOME']}", "--timeout", 300, "--", *client_flags),
     )
     assert done.returncode == 0, done.stderr
-    told = ["\n".join(part["text"] for part in json.loads(line)["received"]) for line in done.stdout.splitlines()]
+    made = [json.loads(line) for line in done.stdout.splitlines()]
     # A stop that is blocked, or is not, changes the number of requests.
-    assert len(told) == len(steps) + ("say" not in steps[-1]), done.stderr
-    return told
+    assert len(made) == len(steps) + ("say" not in steps[-1]), done.stderr
+    return made
+
+
+def news(request):
+    return "\n".join(part["text"] for part in request["received"])
+
+
+def drive(project, client, steps, *client_flags, prompt=PROMPT):
+    """What the model was told: first with the prompt, then after each step."""
+    return [news(request) for request in requests(project, client, steps, *client_flags, prompt=prompt)]
 
 
 def findings(text):
