@@ -27,6 +27,8 @@ def await_waiting_hook(project, earlier):
 @pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot"])
 def test_three_slices_and_a_rejection_take_one_prompt_and_five_decisions(blank, client):
     project = guard(blank, client)
+    # Copilot's tool for new files makes no folders.
+    (project.root / PLAN).parent.mkdir()
     steps = [
         *(write(PLAN, plan_text({name: [f"src/{name}.py"] for name in ("rate", "tax", "sum")})), HALT),
         *handed_in("src/rate.py", "rate = 1"),
