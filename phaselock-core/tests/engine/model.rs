@@ -33,6 +33,8 @@ struct Day {
     may_be_held: BTreeSet<&'static str>,
     /// The current slice, and the calls in it that changed a file outside it.
     calls_outside: (String, usize),
+    /// Each file that the person accepted into a slice, with that slice. The agent may edit it there.
+    accepted: BTreeSet<(String, String)>,
 }
 
 impl Day {
@@ -52,6 +54,7 @@ impl Day {
             persons_lines: Vec::new(),
             may_be_held: BTreeSet::new(),
             calls_outside: Default::default(),
+            accepted: BTreeSet::new(),
         }
     }
 
@@ -116,8 +119,11 @@ impl Day {
         } else {
             json!({"event": "prompt", "session": "agent"})
         });
-        changed.retain(|file| !is_writable(&status, file));
-        let slice = format!("{:?} {:?}", status.plan, status.slice);
+        let slice = slice_of(&status);
+        let is_accepted = |file: &str| {
+            status.state == "open" && self.accepted.contains(&(file.into(), slice.clone()))
+        };
+        changed.retain(|file| !is_writable(&status, file) && !is_accepted(file));
         if self.calls_outside.0 != slice {
             self.calls_outside = (slice, 0);
         }
@@ -239,7 +245,10 @@ impl Day {
             }
             26 => drop(agent.restore(&[])),
             27 => drop(person.restore(&[])),
-            28 => drop(person.accept(&[])),
+            28 => {
+                let files = person.accept(&[]).unwrap_or_default().into_iter();
+                self.accepted.extend(files.map(|file| (file, slice_of(status))));
+            }
             29 if status.paused_until.is_some() => drop(person.resume()),
             29 => drop(person.pause(Duration::from_secs(600))),
             30 if status.state == "in_review" => drop(person.reject("Again")),
@@ -276,6 +285,10 @@ impl Day {
         }
         self.may_be_held.clear();
     }
+}
+
+fn slice_of(status: &Status) -> String {
+    format!("{:?} {:?}", status.plan, status.slice)
 }
 
 fn is_writable(status: &Status, file: &str) -> bool {
