@@ -59,6 +59,14 @@ def test_a_persons_save_is_shown_apart_and_stays_unreviewed(saved):
     assert saved.shell("git commit -qam Work").denial
 
 
+def test_an_unknown_change_that_the_agent_resets_is_reported_and_restored(saved):
+    work = saved.read(OTHER)
+    assert OTHER in saved.shell("git reset -q --hard").context
+    assert saved.read(OTHER) != work
+    assert saved.person("restore", OTHER).returncode == 0
+    assert saved.read(OTHER) == work
+
+
 def test_an_unknown_change_that_a_person_accepts_joins_the_review(saved):
     assert saved.person("accept", OTHER).returncode == 0
     assert list(hand_in(saved)) == [CART, OTHER]

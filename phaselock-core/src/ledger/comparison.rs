@@ -67,7 +67,7 @@ pub fn run(
     aftermath.notes.extend(git_moves::notes(&compared, &moved));
     let changes = compare::changes(project, before, after, &paths - &moved)?;
     let facts = facts(project, state, &compared, &changes, is_late)?;
-    let (mut held, mut unknown, mut free) = (Vec::new(), Vec::new(), moved);
+    let (mut held, mut unknown, mut undone, mut free) = (Vec::new(), Vec::new(), Vec::new(), moved);
     for (change, facts) in changes.into_iter().zip(facts) {
         let consequence = judge_change(&facts);
         if consequence == Consequence::Join {
@@ -75,6 +75,14 @@ pub fn run(
             state.account_for(&change.path, change.after.as_ref());
         }
         match consequence {
+            // Undoing a stray change settles it, but what was undone may have been a person's work.
+            Consequence::Nothing if !running.accounted_for.contains_key(&change.path) => {
+                if state.decisions.unknown.contains_key(&change.path) {
+                    free.insert(change.path);
+                } else {
+                    undone.push(change);
+                }
+            }
             Consequence::Nothing => {}
             Consequence::Lint | Consequence::Join => {
                 free.insert(change.path.clone());
@@ -87,7 +95,7 @@ pub fn run(
     discards::keep_copies(
         project,
         &compared,
-        held.iter().chain(&unknown).map(|(change, _)| change),
+        held.iter().chain(&unknown).map(|(change, _)| change).chain(&undone),
     );
     aftermath.notes.extend(discards::record(project, state, &compared, &record, &free)?);
     access::drop_settled(project, &mut state.decisions);
