@@ -251,10 +251,13 @@ pub struct Init {
 pub enum Plan {
     /// Write a template
     #[command(after_help = "Examples:\n  phaselock plan new loyalty-points\n  \
-         phaselock plan new fix-typo --tier patch")]
+         phaselock plan new fix-typo --tier patch\n  phaselock plan new --from specs/001-points/tasks.md")]
     New {
-        #[arg(default_value = "plan")]
-        name: String,
+        /// [default: plan, or with --from the source's title]
+        name: Option<String>,
+        /// Make a draft from a plan that exists: Markdown, spec-kit's tasks.md or an OpenSpec change
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
         #[arg(long, default_value = "standard", value_parser = tier_parser())]
         tier: Tier,
     },

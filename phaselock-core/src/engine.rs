@@ -29,6 +29,7 @@ use crate::{
     lint::{self, report::Report},
     plan::{
         drafts::{self, PlanCheck},
+        import as plan_import,
         progress::SliceStatus,
         signing, template,
     },
@@ -140,6 +141,12 @@ impl Engine {
     /// Writes a template, and gives its path. A Magento project gets a module's slices.
     pub fn new_plan(&self, name: &str, tier: Tier) -> Result<String> {
         template::new_plan(&self.project()?, name, tier)
+    }
+
+    /// Makes a draft from a plan in another form, such as a `tasks.md`, and gives the draft's path.
+    /// Without a name, it is named after its title.
+    pub fn new_plan_from(&self, source: &Path, name: Option<&str>, tier: Tier) -> Result<String> {
+        plan_import::from_file(&self.project()?, &self.folder.join(source), name, tier)
     }
 
     /// Checks the named plan, or else the active or the newest one.

@@ -167,9 +167,12 @@ fn write_file(file: &std::path::Path, content: &str) -> Result<(), String> {
 
 fn plan(engine: &Engine, command: Plan) -> Outcome {
     match command {
-        Plan::New { name, tier } => say(safe(&format!(
+        Plan::New { name, tier, from } => say(safe(&format!(
             "Wrote {}. Fill it in, then run `phaselock plan check`.",
-            engine.new_plan(&name, tier)?
+            match from {
+                Some(source) => engine.new_plan_from(&source, name.as_deref(), tier)?,
+                None => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
+            }
         ))),
         Plan::Close => say(safe(&format!("Closed the plan `{}`.", engine.close_plan()?))),
         Plan::Check { plan, json } => {

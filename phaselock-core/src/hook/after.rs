@@ -17,7 +17,7 @@ use crate::{
     layout::PLANS,
     ledger::{commands, comparison::Aftermath},
     lint,
-    plan::{drafts, template},
+    plan::{drafts, import},
     project::{Project, classes::classify, discovery},
     state::{command::Occasion, store},
     text::{clip, slashed},
@@ -71,7 +71,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
             if let Some(project) =
                 call::home_project(hook).filter(|project| project.fault.is_none())
             {
-                let path = template::save_draft(&project, text)?;
+                let path = import::save_draft(&project, text)?;
                 let notes = vec![format!(
                     "Phaselock kept the accepted plan as the draft {path}. It opens nothing \
                      until the person runs `phaselock approve`."

@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod candidate;
 pub mod drafts;
+pub mod import;
 pub mod meaning;
 pub mod progress;
 pub mod signing;
