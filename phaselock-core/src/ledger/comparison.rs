@@ -76,13 +76,10 @@ pub fn run(
         }
         match consequence {
             // Undoing a stray change settles it, but what was undone may have been a person's work.
-            Consequence::Nothing if !running.accounted_for.contains_key(&change.path) => {
-                if state.decisions.unknown.contains_key(&change.path) {
-                    free.insert(change.path);
-                } else {
-                    undone.push(change);
-                }
+            Consequence::Nothing if state.decisions.unknown.contains_key(&change.path) => {
+                free.insert(change.path);
             }
+            Consequence::Nothing if running.held.contains_key(&change.path) => undone.push(change),
             Consequence::Nothing => {}
             Consequence::Lint | Consequence::Join => {
                 free.insert(change.path.clone());
