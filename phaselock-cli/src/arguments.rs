@@ -61,10 +61,16 @@ pub enum Command {
         dry_run: bool,
     },
     /// Say where things stand, and who acts next
-    Status(Json),
+    Status {
+        /// Print one short line, for a prompt or a status line; it is empty outside a project
+        #[arg(long, conflicts_with = "json")]
+        line: bool,
+        #[command(flatten)]
+        json: Json,
+    },
     /// Show the next thing that waits, and ask whether you approve
     #[command(after_help = "Examples:\n  phaselock approve\n  phaselock approve --watch\n  \
-         phaselock approve --diff origin/main")]
+         phaselock approve --ahead all\n  phaselock approve --diff origin/main")]
     Approve {
         /// The plan, by name or path
         plan: Option<String>,
@@ -74,6 +80,9 @@ pub enum Command {
         /// Review and sign the changes since REF that no review covers
         #[arg(long, value_name = "REF", conflicts_with = "plan")]
         diff: Option<String>,
+        /// Let the agent go on past this many halts; those slices are queued for your review
+        #[arg(long, value_name = "N|all", value_parser = halts, conflicts_with_all = ["watch", "diff"])]
+        ahead: Option<usize>,
     },
     /// Decide on all that waits, in all of your work trees, in a page of your browser
     #[cfg(feature = "desk")]
@@ -105,10 +114,10 @@ pub enum Command {
         #[command(flatten)]
         json: Json,
     },
-    /// Start, check, draw or close a plan
+    /// Start, check, draw, list or end plans
     #[command(subcommand)]
     Plan(Plan),
-    /// Hand in the open slice
+    /// Hand in the open slice, or ask for another file in it
     #[command(subcommand)]
     Slice(Slice),
     /// Withdraw the plan's approval, and every grant, pause and waiver
@@ -185,6 +194,9 @@ pub enum Command {
         /// How many
         #[arg(short = 'n', long, default_value_t = 200)]
         count: usize,
+        /// Count instead: decisions, time spent waiting, denials, findings fixed and pauses
+        #[arg(long, conflicts_with = "count")]
+        summary: bool,
         #[command(flatten)]
         json: Json,
     },
@@ -278,12 +290,28 @@ pub enum Plan {
         #[command(flatten)]
         json: Json,
     },
-    /// Abandon the plan; its files stay
-    Close,
+    /// List this work tree's plans: active, parked, waiting and finished
+    List(Json),
+    /// End the exploration and undo the agent's edits; yours stay
+    Discard,
+    /// Abandon a plan; its files stay
+    Close {
+        /// By name or path [default: the active one]
+        plan: Option<String>,
+    },
 }
 
 #[derive(Subcommand)]
 pub enum Slice {
+    /// Ask the person for more files in the open slice
+    #[command(after_help = "Example:\n  phaselock slice add src/tax.py --why 'it holds the rate'")]
+    Add {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The reason, for the person
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        why: String,
+    },
     /// Gather the evidence, and halt for review
     Done(Json),
 }
@@ -365,7 +393,11 @@ fn host_parser() -> impl TypedValueParser<Value = Host> {
     PossibleValuesParser::new(Host::names_for_init()).try_map(|name| name.parse::<Host>())
 }
 
+pub fn halts(text: &str) -> Result<usize, &'static str> {
+    if text == "all" { Ok(usize::MAX) } else { text.parse().map_err(|_| "give a number, or `all`") }
+}
+
 fn tier_parser() -> impl TypedValueParser<Value = Tier> {
-    PossibleValuesParser::new(["patch", "standard", "complex"])
+    PossibleValuesParser::new(["patch", "explore", "standard", "complex"])
         .try_map(|name| serde_json::from_value(name.into()))
 }

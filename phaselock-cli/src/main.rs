@@ -13,6 +13,7 @@ mod view;
 
 use std::{io::IsTerminal, process::ExitCode};
 
+use arguments::{Cli, Command, Json};
 use clap::Parser;
 use phaselock_core::{Engine, Environment, Error};
 
@@ -42,7 +43,11 @@ fn main() -> ExitCode {
     {
         return hook::run(host, arguments);
     }
-    let command = arguments::Cli::parse().command;
+    // A prompt asks for this line after every command, so it skips the parser too.
+    let command = match words == ["status", "--line"] {
+        true => Command::Status { line: true, json: Json { json: false } },
+        false => Cli::parse().command,
+    };
     match commands::run(
         &engine(|environment| environment.has_terminal = std::io::stdin().is_terminal()),
         command,

@@ -32,11 +32,13 @@ pub struct PlanSettings {
     pub max_files: usize,
     /// How long a slice's `verify` command may run, in seconds.
     pub verify_timeout: u64,
+    /// The most lines that an exploration may add and remove.
+    pub explore_lines: usize,
 }
 
 impl Default for PlanSettings {
     fn default() -> Self {
-        Self { max_files: 50, verify_timeout: 600 }
+        Self { max_files: 50, verify_timeout: 600, explore_lines: 200 }
     }
 }
 

@@ -23,6 +23,7 @@ use crate::{
     hook,
     host::{Host, Reply},
     ledger::{
+        exploration::{self, Discarded},
         restore::{self, Restored},
         strays,
     },
@@ -30,6 +31,7 @@ use crate::{
     plan::{
         drafts::{self, PlanCheck},
         import as plan_import,
+        list::{self, ListedPlan},
         progress::SliceStatus,
         signing, template,
     },
@@ -39,7 +41,7 @@ use crate::{
         feedback::Feedback,
         handoff::Evidence,
         pending::{self, Pending},
-        reject,
+        reject, request,
         verify::{self, Verification},
         view::{self, Review},
     },
@@ -58,6 +60,7 @@ use crate::{
     state::{
         journal::{self, Entry},
         store,
+        tally::{self, Summary},
     },
     status::{self, Status},
 };
@@ -122,6 +125,16 @@ impl Engine {
         status::report(&self.any_project()?)
     }
 
+    /// The same in one short line, at about the cost of a gate decision. It is empty outside a project.
+    pub fn status_line(&self) -> Result<String> {
+        self.any_project().map_or(Ok(String::new()), |project| status::line(&project))
+    }
+
+    /// What Phaselock has cost and caught here, as far back as the journal goes.
+    pub fn log_summary(&self) -> Result<Summary> {
+        tally::summary(&self.any_project()?)
+    }
+
     /// The recorded decisions, oldest first. A hook that fired twice for one call shows once.
     pub fn log(&self) -> Result<Vec<Entry>> {
         journal::entries(&self.any_project()?)
@@ -153,6 +166,22 @@ impl Engine {
     pub fn check_plan(&self, plan: Option<&str>) -> Result<PlanCheck> {
         let project = self.project()?;
         drafts::check(&project, &drafts::chosen(&project, plan)?)
+    }
+
+    /// This work tree's plans, with the active and the parked ones first.
+    pub fn plans(&self) -> Result<Vec<ListedPlan>> {
+        list::all(&self.project()?)
+    }
+
+    /// Asks the person for more files in the open slice, and says what to do meanwhile.
+    pub fn request_files(&self, files: &[PathBuf], reason: &str) -> Result<String> {
+        request::ask(&self.project()?, &self.absolute(files), reason)
+    }
+
+    /// Ends the active exploration, and takes the agent's edits back. A person's edits stay, and a
+    /// copy of each file is kept.
+    pub fn discard_exploration(&self) -> Result<Discarded> {
+        exploration::discard(&self.project()?)
     }
 
     /// A plan's slices in order, with their progress.
@@ -224,6 +253,16 @@ impl Engine {
         approve::approve(&self.project()?, pending, &Feedback::default())
     }
 
+    /// The same with comments, or with leave to run ahead.
+    pub fn approve_with(&self, pending: &Pending, feedback: &Feedback) -> Result<String> {
+        approve::approve(&self.project()?, pending, feedback)
+    }
+
+    /// Lets the agent go on past this many halts of the active plan. `usize::MAX` means all.
+    pub fn run_ahead(&self, halts: usize) -> Result<String> {
+        grants::run_ahead(&self.project()?, halts)
+    }
+
     /// Sends back what waits. The reason reaches the agent at its next event, and each line of it
     /// in the form `path:line: text` as a comment.
     pub fn reject(&self, reason: &str) -> Result<String> {
@@ -291,7 +330,12 @@ impl Engine {
 
     /// Abandons the active plan, or the one that waits, and gives its name. Its files stay.
     pub fn close_plan(&self) -> Result<String> {
-        grants::close_plan(&self.any_project()?)
+        grants::close_plan(&self.any_project()?, None)
+    }
+
+    /// Abandons the named plan, which may be a parked one.
+    pub fn close_named_plan(&self, plan: &str) -> Result<String> {
+        grants::close_plan(&self.any_project()?, Some(plan))
     }
 }
 

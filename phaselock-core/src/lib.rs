@@ -49,8 +49,10 @@ pub use engine::Engine;
 pub use error::Error;
 pub use hook::LARGEST_PAYLOAD;
 pub use host::{Host, Reply};
+pub use ledger::exploration::Discarded;
 pub use ledger::restore::Restored;
 pub use lint::report::Report;
+pub use plan::list::ListedPlan;
 pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;
 pub use review::{
@@ -68,6 +70,6 @@ pub use setup::{
     edits::Changes,
     init::Setup,
 };
-pub use state::{Waiver, answer::Comment, journal::Entry};
+pub use state::{Waiver, answer::Comment, journal::Entry, plan::Request, tally::Summary};
 pub use status::Status;
 pub use {phaselock_lint, phaselock_slice, writ};

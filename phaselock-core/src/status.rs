@@ -8,7 +8,7 @@ use crate::{
     error::Result,
     layout::STATE,
     ledger::unreviewed::{self, Ledger},
-    plan::progress::SliceStatus,
+    plan::{drafts, progress::SliceStatus},
     project::Project,
     review::handoff,
     rules::{book, index, propose},
@@ -34,6 +34,10 @@ pub struct Status {
     pub actor: &'static str,
     /// What they do next.
     pub next: String,
+    /// The slices that the agent has run past, and that wait for review.
+    pub queued: Vec<String>,
+    /// How many more halts the agent may go past, if not all.
+    pub ahead: Option<usize>,
     /// Files that changed without approval.
     pub hold: Vec<String>,
     /// Files that changed outside the plan and may be anyone's. The agent may not commit them.
@@ -60,14 +64,19 @@ pub struct Status {
 }
 
 /// The state's name, who acts, and what they do.
-fn next_step(access: &Access) -> (&'static str, &'static str, String) {
+fn next_step(project: &Project, access: &Access) -> (&'static str, &'static str, String) {
     let (state, actor, next) = match &access.facts.phase {
         Phase::Waiting(plan) => (
             "waiting",
             "person",
             format!("read the plan `{plan}` and decide, with `phaselock approve`"),
         ),
-        Phase::Open(slice) => (
+        Phase::Open(_) if access.state.active().is_none() => (
+"open",
+"agent",
+"write the slice's files here, and leave `phaselock slice done` to the agent that sent you, once it has merged them".into(),
+),
+Phase::Open(slice) => (
             "open",
             "agent",
             format!("write the files of slice `{slice}`, then run `phaselock slice done`"),
@@ -78,10 +87,28 @@ fn next_step(access: &Access) -> (&'static str, &'static str, String) {
             format!("review slice `{slice}` and decide, with `phaselock approve`"),
         ),
         Phase::Broken(fault) => return ("broken", "person", fault.clone()),
+        _ if access.writable.paused => ("locked", "agent", "work without a plan until the pause ends".into()),
+        _ if !access.writable.granted.is_empty() => (
+            "locked",
+            "agent",
+            "write the allowed files; any other needs a plan, from `phaselock plan new NAME`".into(),
+        ),
         _ => ("locked", "agent", "write a plan, starting with `phaselock plan new NAME`".into()),
     };
+    let active = access.state.active().filter(|_| access.lapse.is_none());
+    let asked = active.and_then(|active| {
+        let request = active.work.request.as_ref();
+        let plan = drafts::interrupting(project, &access.state).next();
+        let queued = active.schedule.first_queued().filter(|_| active.schedule.in_review());
+        (plan.map(|plan| format!("read the plan `{plan}`")))
+            .or(request.map(|request| format!("read the request for {}", list(&request.files))))
+            .or(queued.map(|slice| format!("review slice `{}`", slice.id)))
+    });
+    let (actor, next) = asked.map_or((actor, next), |what| {
+        ("person", format!("{what} and decide, with `phaselock approve`"))
+    });
     match &access.state.decisions.hold {
-        hold if hold.is_empty() => (state, actor, next),
+        hold if hold.is_empty() || access.writable.paused => (state, actor, next),
         hold if hold.values().all(|held| held.agent_may_restore) => {
             (state, "agent", "undo the held changes with `phaselock restore`".into())
         }
@@ -96,7 +123,7 @@ fn next_step(access: &Access) -> (&'static str, &'static str, String) {
 
 /// The state in a few sentences, for the agent.
 pub fn situation(project: &Project, access: &Access) -> String {
-    let (state, actor, next) = next_step(access);
+    let (state, actor, next) = next_step(project, access);
     let mut text = format!("Phaselock state: {}.", state.replace('_', " "));
     match (&access.facts.phase, access.state.active()) {
         (Phase::Open(slice), Some(active)) => {
@@ -110,6 +137,12 @@ pub fn situation(project: &Project, access: &Access) -> String {
                 .filter(|last| last.plan == active.name);
             text.extend(previous.map(|last| format!(" {}", last.brief())));
         }
+        (Phase::Open(slice), None) => {
+            let files = list(&access.facts.open_files);
+            text +=
+                &format!(" This work tree works under slice `{slice}`. Writable files: {files}.");
+        }
+        _ if access.writable.paused || !access.writable.granted.is_empty() => {}
         _ => text += " Project files are not writable; reading and writing a plan are.",
     }
     text.extend(access.lapse.iter().map(|lapse| format!(" The approval has lapsed: {lapse}.")));
@@ -117,7 +150,7 @@ pub fn situation(project: &Project, access: &Access) -> String {
         text += " The person has paused the gate, so all but protected files are writable for now.";
     } else if !access.writable.granted.is_empty() {
         text += &format!(
-            " The person has also opened: {}.",
+            " The person has opened these files without a plan: {}.",
             list(&access.writable.granted.iter().map(ToString::to_string).collect::<Vec<_>>())
         );
     }
@@ -125,6 +158,39 @@ pub fn situation(project: &Project, access: &Access) -> String {
         text += &format!(" A hold stands on: {}.", list(&access.facts.held_files));
     }
     format!("{} Next, the {actor}: {next}.", clip(&text, 3000))
+}
+
+/// The state in a few words. It starts no program, and does not ask the ledger.
+pub fn line(project: &Project) -> Result<String> {
+    let mut access = access::current(project)?;
+    access::notice_waiting_plan(project, &mut access, 3);
+    let (active, writable) = (access.state.active(), &access.writable);
+    let place = |slice: &str| match active {
+        Some(active) => {
+            let number = active.schedule.slices().take_while(|(it, _)| it.id != slice).count() + 1;
+            format!("{} {number}/{} {slice}", active.name, active.schedule.slices().len())
+        }
+        None => slice.to_owned(),
+    };
+    let stands = match &access.facts.phase {
+        Phase::Open(slice) => Some(format!("{} open", place(slice))),
+        Phase::InReview(slice) => Some(format!("{} in review", place(slice))),
+        Phase::Waiting(plan) => Some(format!("{plan} waiting")),
+        Phase::Broken(_) => Some("broken".into()),
+        _ => (!writable.paused).then(|| "locked".into()),
+    };
+    let minutes_left = access.state.decisions.paused_until.saturating_sub(now()).div_ceil(60_000);
+    let counted = |count: usize, what: &str| (count > 0).then(|| format!("{count} {what}"));
+    let parts = [
+        writable.paused.then(|| format!("paused {minutes_left} min")),
+        stands,
+        counted(active.map_or(0, |active| active.queued().count()), "queued"),
+        active.and_then(|active| active.work.request.as_ref()).map(|_| "request waiting".into()),
+        counted(writable.granted.len(), "allowed"),
+        counted(access.facts.held_files.len(), "held"),
+        counted(access.state.decisions.plans.len() - usize::from(active.is_some()), "parked"),
+    ];
+    Ok(Vec::from_iter(parts.into_iter().flatten()).join(", "))
 }
 
 /// Where things stand, and who acts next.
@@ -146,13 +212,15 @@ pub fn report(project: &Project) -> Result<Status> {
                 .into(),
         );
     }
-    let aside = decisions.plans.iter().filter(|plan| plan.branch != state.branch);
-    warnings.extend(aside.map(|plan| {
-        format!(
-            "the plan `{}` is set aside until its branch {} is checked out",
-            plan.name,
-            plan.branch.as_deref().unwrap_or("HEAD")
-        )
+    let parked =
+        decisions.plans.iter().filter(|plan| plan.branch != state.branch || plan.is_parked);
+    warnings.extend(parked.map(|plan| match plan.branch.as_deref().unwrap_or("HEAD") {
+        _ if plan.branch == state.branch => {
+            format!("the plan `{}` is parked until the active one ends", plan.name)
+        }
+        branch => {
+            format!("the plan `{}` is parked until its branch {branch} is checked out", plan.name)
+        }
     }));
     warnings.extend(
         propose::waiting(project)
@@ -169,19 +237,27 @@ pub fn report(project: &Project) -> Result<Status> {
         ledger.iter().flat_map(Ledger::unreviewed).map(|file| file.path.clone()).collect();
     warnings.extend(hook_checks::warnings(project));
     warnings.extend(book::problems(project).iter().take(10).map(ToString::to_string));
-    let (name, actor, next) = next_step(&access);
+    let (name, actor, next) = next_step(project, &access);
+    let parent = state.parent.as_ref().filter(|_| writable.slice.is_some());
     let waiting = if let Phase::Waiting(plan) = &facts.phase { Some(plan.clone()) } else { None };
     Ok(Status {
         state: name,
-        plan: active.map(|active| active.name.clone()).or(waiting),
+        plan: active
+            .map(|active| active.name.clone())
+            .or(waiting)
+            .or(parent.map(|it| it.plan.clone())),
         slice: active
             .filter(|_| access.lapse.is_none())
-            .and_then(|active| Some(active.schedule.current()?.id.clone())),
+            .and_then(|active| Some(active.schedule.current()?.id.clone()))
+            .or(writable.slice.clone()),
         slices: active
             .map(|active| SliceStatus::all(&active.schedule, access.lapse.is_none()))
             .unwrap_or_default(),
         actor,
         next,
+        queued: active.iter().flat_map(|active| active.queued()).cloned().collect(),
+        ahead: Some(active.map_or(0, |active| active.ahead.halts_left))
+            .filter(|left| *left != usize::MAX),
         hold: facts.held_files.clone(),
         unknown: decisions.unknown.keys().cloned().collect(),
         unreviewed: ledger.as_ref().map(|_| unreviewed_files.len()),

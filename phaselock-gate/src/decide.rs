@@ -48,6 +48,8 @@ pub struct Facts {
     pub held_files: Vec<String>,
     /// Changes that nobody has answered for, and that the command at hand would commit or push.
     pub unanswered_files: Vec<String>,
+    /// The slices that are queued for review, on a branch that the command at hand would push.
+    pub queued_slices: Vec<String>,
     /// A person suspended the gate.
     pub paused: bool,
 }
@@ -128,6 +130,8 @@ pub enum Action<'a> {
     RunOpaque,
     /// Commit, push or finish a slice.
     Publish,
+    /// Push, which is also judged as [`Publish`](Self::Publish).
+    Push,
     /// Run the named command, which is a person's or a host's.
     RunReserved(&'a str),
     /// Read the approval key.
@@ -174,6 +178,14 @@ pub fn decide(action: Action, facts: &Facts) -> Result<(), Denial> {
         (Action::Publish, _) if facts.hold > Hold::None => {
             Err(held("Committing, pushing or finishing a slice", facts))
         }
+        (Action::Push, _) if !facts.queued_slices.is_empty() => Err(Denial::new(
+            "queued",
+            format!(
+                "nothing may be pushed while slices wait for review: {}.",
+                list(&facts.queued_slices)
+            ),
+            "commit if you like, and go on with the open slice; push once the person has reviewed them.",
+        )),
         (Action::Publish, _) if !facts.unanswered_files.is_empty() => Err(Denial::new(
             "stray-change",
             format!(
@@ -195,7 +207,7 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
         cover >= if target.class == Class::Sensitive { Cover::Named } else { Cover::Wildcard }
     };
 
-    let amend = "add it to the slice in the plan, then ask the person to approve the change.";
+    let amend = "ask the person for it, with `phaselock slice add FILE`.";
     match (target.class, &facts.phase) {
         // A git that was killed leaves this lock behind, and nothing works until it is gone.
         (Class::Protected, _) if target.route == Route::Removal && is_index_lock(path) => Ok(()),
@@ -221,8 +233,9 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
         (_, Phase::Locked) => deny(
             "no-plan",
             format!("{path} cannot be written, because no plan is approved."),
-            "run `phaselock plan new NAME` (add `--tier patch` for a small fix), fill in \
-             .phaselock/plans/NAME.md, then ask the person to run `phaselock approve`.",
+            "run `phaselock plan new NAME` (add `--tier patch` for a small fix, or `--tier \
+             explore` for a bug whose place is unknown), fill in .phaselock/plans/NAME.md, then \
+             ask the person to run `phaselock approve`.",
         ),
         (_, Phase::Waiting(plan)) => deny(
             "plan-waiting",
@@ -240,8 +253,9 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
             _ if target.slice == Cover::None => deny(
                 "outside-slice",
                 format!("{path} is not in the open slice `{slice}` ({}).", list(&facts.open_files)),
-                "finish this slice and run `phaselock slice done`; if it needs this file, amend \
-                 the plan for the person to approve.",
+                "finish this slice and run `phaselock slice done`. If it needs this file, ask for \
+                 it with `phaselock slice add FILE`. An unrelated fix takes a plan of its own, \
+                 which parks this one.",
             ),
             _ if !opens(target.slice) => deny(
                 "sensitive",

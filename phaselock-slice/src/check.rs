@@ -98,7 +98,8 @@ impl Plan {
         }
         matched.sort_unstable();
         matched.dedup();
-        if matched.len() > project.most_files {
+        // An exploration is bounded by the lines that it changes instead.
+        if matched.len() > project.most_files && self.tier != Tier::Explore {
             let (count, most) = (matched.len(), project.most_files);
             report(
                 lines.files[0],
@@ -121,6 +122,9 @@ impl Plan {
             Tier::Patch if self.slices.len() > 1 || last.files.len() > MOST_PATCH_FILES => {
                 let message = "a patch is one slice of at most three files; use `tier: standard`";
                 Some(Problem::at(last.id, message))
+            }
+            Tier::Explore if self.slices.len() > 1 => {
+                Some(Problem::at(last.id, "an exploration is one slice; use `tier: standard`"))
             }
             Tier::Complex => {
                 let (slice, lines) = (&self.slices[first?], &self.lines[first?]);
@@ -146,9 +150,17 @@ impl Plan {
                 problems.push(Problem::at(line, "this is placeholder text; write the real thing"));
             }
         }
-        if self.tier == Tier::Patch && placeholders.is_empty() && !prose::has_real_text(self.body())
+        if self.tier.sections().is_empty()
+            && placeholders.is_empty()
+            && !prose::has_real_text(self.body())
         {
-            problems.push(Problem::at(self.body_line, "say in a sentence what the patch does"));
+            problems.push(Problem::at(
+                self.body_line,
+                match self.tier {
+                    Tier::Explore => "say in a sentence what you are looking for",
+                    _ => "say in a sentence what the patch does",
+                },
+            ));
         }
         problems.extend(self.tier.sections().iter().filter_map(|name| self.section_problem(name)));
     }

@@ -1,6 +1,6 @@
 //! The plan format.
 
-use std::fmt;
+use std::{cmp::Ordering, fmt};
 
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
@@ -11,7 +11,7 @@ const VERSION: u32 = 1;
 const LARGEST_PLAN: usize = 4 << 20;
 
 /// How much a plan must say, and how many approvals it takes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Tier {
@@ -25,13 +25,31 @@ pub enum Tier {
     /// Needs the standard sections, a Failure modes section, and a first slice of tests.
     #[serde(alias = "Complex")]
     Complex,
+    /// For a bug whose place is unknown. Needs a sentence, and one slice that may have any globs.
+    #[serde(alias = "Explore")]
+    Explore,
+}
+
+/// A higher tier may open all that a lower one may. An exploration comes just after a patch.
+impl Ord for Tier {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let order = [Self::Patch, Self::Explore, Self::Standard, Self::Complex];
+        let rank = |tier| order.iter().position(|known| known == tier);
+        rank(self).cmp(&rank(other))
+    }
+}
+
+impl PartialOrd for Tier {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Tier {
     /// The sections that this tier asks for, in order.
     pub fn sections(self) -> &'static [&'static str] {
         match self {
-            Self::Patch => &[],
+            Self::Patch | Self::Explore => &[],
             Self::Standard => &prose::SECTIONS[..3],
             Self::Complex => &prose::SECTIONS,
         }
@@ -44,6 +62,7 @@ impl fmt::Display for Tier {
             Self::Patch => "patch",
             Self::Standard => "standard",
             Self::Complex => "complex",
+            Self::Explore => "explore",
         })
     }
 }

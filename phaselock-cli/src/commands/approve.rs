@@ -10,7 +10,7 @@ use phaselock_core::{Engine, Error, Pending, Presence};
 
 use super::sitting::{self, Answer};
 use crate::{
-    Outcome,
+    Outcome, terminal,
     view::{self, safe, say},
 };
 
@@ -66,28 +66,47 @@ fn require_person(engine: &Engine) -> Result<(), Error> {
     }
 }
 
-fn approve(engine: &Engine, pending: &Pending) -> Result<String, Error> {
+fn approve(engine: &Engine, pending: &Pending, ahead: Option<usize>) -> Result<String, Error> {
     if matches!(engine.presence()?, Presence::Busy(_)) {
         wait_for_agent(engine)?;
     }
-    engine.approve(pending)
+    engine.approve_with(pending, &sitting::with_leave(ahead))
 }
 
-fn reject(engine: &Engine, seen: &Pending, words: &str) -> Result<String, Error> {
+fn require_unchanged(engine: &Engine, seen: &Pending) -> Result<(), Error> {
     match engine.waiting()? {
-        Some(waiting) if waiting == *seen => engine.reject(words),
+        Some(waiting) if waiting == *seen => Ok(()),
         _ => {
             Err(Error::Refused("it changed while you were reading, so nothing was rejected".into()))
         }
     }
 }
 
-pub fn once(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Outcome {
+/// For a person who leaves while a slice is open, and so has nothing to approve.
+fn only_run_ahead(engine: &Engine, halts: usize) -> Outcome {
+    terminal::discard_typed()?;
+    let is_agreed =
+        terminal::confirm("Nothing waits. Set how far the agent may run ahead?", false)?;
+    if is_agreed {
+        say(safe(&engine.run_ahead(halts)?));
+    }
+    Ok(is_agreed)
+}
+
+pub fn once(
+    engine: &Engine,
+    plan: Option<&str>,
+    diff: Option<&str>,
+    ahead: Option<usize>,
+) -> Outcome {
     require_person(engine)?;
     wait_for_agent(engine)?;
     let Some(pending) =
         diff.map_or_else(|| engine.pending(plan), |base| engine.pending_diff(base))?
     else {
+        if let Some(halts) = ahead.filter(|_| engine.status().is_ok_and(|it| it.state == "open")) {
+            return only_run_ahead(engine, halts);
+        }
         say(diff.map_or(
             format!("Nothing waits for approval.\n\n{}", view::status(&engine.status()?)),
             |_| "Reviews cover every change already.".into(),
@@ -95,8 +114,13 @@ pub fn once(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Outcome 
         return Ok(diff.is_some());
     };
     let words = match sitting::answer(&pending, &|| true)? {
-        Answer::Yes => {
-            say(safe(&approve(engine, &pending)?));
+        Answer::Discard => {
+            require_unchanged(engine, &pending)?;
+            say(safe(&engine.discard_exploration()?.message));
+            return Ok(false);
+        }
+        Answer::Yes(typed) => {
+            say(safe(&approve(engine, &pending, typed.or(ahead))?));
             return Ok(true);
         }
         Answer::Comment => sitting::words_for_the_agent()?,
@@ -105,7 +129,7 @@ pub fn once(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Outcome 
     engine.note_read(&pending)?;
     say(match words.as_str() {
         "" => "Nothing was approved. `phaselock reject REASON` tells the agent why.".into(),
-        words => safe(&reject(engine, &pending, words)?),
+        words => safe(&require_unchanged(engine, &pending).and_then(|()| engine.reject(words))?),
     });
     Ok(false)
 }

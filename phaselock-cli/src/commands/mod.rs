@@ -50,8 +50,8 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         Command::Desk(serving) => return crate::desk::run(engine, serving.port, !serving.no_open),
         Command::Inbox(json) => return show(json, &engine.inbox(), view::inbox, true),
         Command::Wait { timeout, json } => return wait(engine, timeout, json),
-        Command::Approve { plan, diff, .. } => {
-            return approve::once(engine, plan.as_deref(), diff.as_deref());
+        Command::Approve { plan, diff, ahead, .. } => {
+            return approve::once(engine, plan.as_deref(), diff.as_deref(), ahead);
         }
         Command::Plan(command) => return plan(engine, command),
         Command::Rules(command) => return rules::run(engine, command),
@@ -72,7 +72,12 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         #[cfg(feature = "mcp")]
         Command::Mcp => return crate::mcp::serve(engine.clone()),
         Command::Hook { host, .. } => return Err(format!("there is no host `{host}`").into()),
-        Command::Status(json) => return show(json, &engine.status()?, view::status, true),
+        Command::Status { line: true, .. } => match engine.status_line()? {
+            line if line.is_empty() => return Ok(true),
+            line => view::one_line(&line),
+        },
+        Command::Status { json, .. } => return show(json, &engine.status()?, view::status, true),
+        Command::Slice(Slice::Add { files, why }) => engine.request_files(&files, &why)?,
         Command::Slice(Slice::Done(json)) => {
             let evidence = engine.slice_done()?;
             return show(json, &evidence, view::handed_in, evidence.problems.is_empty());
@@ -99,7 +104,10 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
                 outcome.uncovered.is_empty(),
             );
         }
-        Command::Log { count, json } => {
+        Command::Log { summary: true, json, .. } => {
+            return show(json, &engine.log_summary()?, view::summary, true);
+        }
+        Command::Log { count, json, .. } => {
             let entries = engine.log()?;
             let entries = &entries[entries.len().saturating_sub(count)..];
             return show(
@@ -174,7 +182,16 @@ fn plan(engine: &Engine, command: Plan) -> Outcome {
                 None => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
             }
         ))),
-        Plan::Close => say(safe(&format!("Closed the plan `{}`.", engine.close_plan()?))),
+        Plan::Close { plan } => {
+            let closed =
+                plan.map_or_else(|| engine.close_plan(), |plan| engine.close_named_plan(&plan))?;
+            say(safe(&format!("Closed the plan `{closed}`.")));
+        }
+        Plan::Discard => say(safe(&engine.discard_exploration()?.message)),
+        Plan::List(json) => {
+            let plans = engine.plans()?;
+            return show(json, &serde_json::json!({"plans": plans}), |_| view::plans(&plans), true);
+        }
         Plan::Check { plan, json } => {
             let check = engine.check_plan(plan.as_deref())?;
             return show(json, &check, view::plan_check, check.problems.is_empty());

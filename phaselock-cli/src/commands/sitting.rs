@@ -3,7 +3,8 @@
 use std::io::Result;
 
 use console::style;
-use phaselock_core::{Comment, Pending, Subject};
+use phaselock_core::{Comment, Feedback, Pending, Subject};
+use phaselock_slice::{Progress, Tier};
 
 use crate::{
     terminal::{self, ask},
@@ -11,7 +12,10 @@ use crate::{
 };
 
 pub enum Answer {
-    Yes,
+    /// With how many halts the agent may then go past, if the person said.
+    Yes(Option<usize>),
+    /// Undo the exploration.
+    Discard,
     No,
     /// No, with something to tell the agent.
     Comment,
@@ -32,13 +36,34 @@ fn question(pending: &Pending) -> String {
         Subject::Slice(review) => format!("Approve slice `{}`?", review.slice),
         Subject::Rule { .. } => "Approve this rule?".into(),
         Subject::Strays(_) => "Keep these changes?".into(),
+        Subject::Request(_) => "Add this to the slice?".into(),
         _ => "Approve and sign these changes?".into(),
     })
+}
+
+fn is_exploration(pending: &Pending) -> bool {
+    matches!(pending.subject(), Subject::Slice(review) if review.tier == Some(Tier::Explore))
+}
+
+/// Whether a halt is left that the agent could go past.
+fn may_run_ahead(pending: &Pending) -> bool {
+    let slices = match pending.subject() {
+        Subject::Plan(plan) => &plan.slices,
+        Subject::Slice(review) => &review.slices,
+        _ => return false,
+    };
+    slices
+        .iter()
+        .filter(|slice| matches!(slice.progress, Progress::Pending | Progress::Open))
+        .count()
+        > 1
 }
 
 fn hint(pending: &Pending, extent: Extent) -> String {
     let takes_comments = matches!(pending.subject(), Subject::Plan(_) | Subject::Slice(_));
     let keys = [
+        may_run_ahead(pending).then_some("a approves, and lets the agent run ahead."),
+        is_exploration(pending).then_some("x discards it."),
         takes_comments.then_some("c sends it back with comments."),
         (extent == Extent::SinceLastLook)
             .then_some("d shows all of it, which is what gets signed."),
@@ -60,7 +85,9 @@ pub fn answer(pending: &Pending, await_line: &dyn Fn() -> bool) -> Result<Answer
                 return Ok(Answer::None);
             };
             match line.to_lowercase().as_str() {
-                "y" | "yes" => return Ok(Answer::Yes),
+                "y" | "yes" => return Ok(Answer::Yes(None)),
+                "a" if may_run_ahead(pending) => return Ok(Answer::Yes(Some(usize::MAX))),
+                "x" if is_exploration(pending) => return Ok(Answer::Discard),
                 "" | "n" | "no" => return Ok(Answer::No),
                 "c" => return Ok(Answer::Comment),
                 "d" => break,
@@ -69,6 +96,12 @@ pub fn answer(pending: &Pending, await_line: &dyn Fn() -> bool) -> Result<Answer
         }
         extent = Extent::Whole;
     }
+}
+
+pub fn with_leave(ahead: Option<usize>) -> Feedback {
+    let mut feedback = Feedback::default();
+    feedback.ahead = ahead;
+    feedback
 }
 
 /// Reads comments, one on each line, up to a line that is none. That line is the reason.

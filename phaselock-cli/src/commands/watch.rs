@@ -39,7 +39,7 @@ pub fn run(engine: &Engine) -> Outcome {
             continue;
         }
         inbox.faults.iter().filter(|fault| known.insert((*fault).clone())).for_each(view::warn);
-        for item in &inbox.waiting {
+        for item in inbox.waiting.iter().filter(|item| item.after.is_none()) {
             let pending = match desk.show(item) {
                 Ok(pending) if known.contains(&pending.digest()) => continue,
                 Ok(pending) => pending,
@@ -74,8 +74,11 @@ fn ask_about(desk: &Desk, item: &Waiting, pending: &Pending) -> Result<Ending, B
     Ok(match sitting::answer(pending, &await_line)? {
         Answer::None if stands.get() => Ending::EndOfInput,
         Answer::None => Ending::Gone,
-        Answer::Yes if pending.obstacle().is_some() => reject(Feedback::default()),
-        Answer::Yes => Ending::Decided(desk.approve(item, &digest, &Feedback::default())),
+        Answer::Discard => Ending::Decided(desk.discard(item, &digest)),
+        Answer::Yes(_) if pending.obstacle().is_some() => reject(Feedback::default()),
+        Answer::Yes(ahead) => {
+            Ending::Decided(desk.approve(item, &digest, &sitting::with_leave(ahead)))
+        }
         Answer::No if pending.obstacle().is_some() => Ending::PutOff,
         _ if matches!(pending.subject(), Subject::Strays(_)) => {
             match terminal::confirm("Undo them? What that replaces is kept.", false)? {

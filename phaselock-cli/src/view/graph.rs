@@ -13,6 +13,7 @@ fn label(progress: Progress) -> &'static str {
         Progress::Done => "done",
         Progress::Open => "open",
         Progress::InReview => "in review",
+        Progress::Queued => "queued",
         _ => "pending",
     }
 }
@@ -49,6 +50,7 @@ pub fn graph(slices: &[SliceStatus], in_full: bool) -> String {
             Progress::Done => (style("✓").green(), "  done"),
             Progress::Open => (style("▶").cyan(), "  open"),
             Progress::InReview => (style("◆").yellow(), "  in review"),
+            Progress::Queued => (style("◇").yellow(), "  queued"),
             _ => (style("○").dim(), ""),
         };
         let after = if slice.after.is_empty() {

@@ -27,6 +27,7 @@ fn row(item: &Waiting) -> String {
         Kind::Plan => "plan".into(),
         Kind::Slice => format!("slice `{}`", item.slice.as_deref().unwrap_or_default()),
         Kind::Hold => "hold".into(),
+        Kind::Request => "request".into(),
         Kind::Rule => "proposed rule".into(),
         Kind::Stray => "changed outside the plan".into(),
         _ => "unreviewed".into(),

@@ -14,7 +14,7 @@ pub use graph::{graph, mermaid};
 pub use inbox::{inbox, place};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use page::{escaped, page, review_page};
-pub use reports::{diagnoses, log, plan_check, restored, status, verification};
+pub use reports::{diagnoses, log, plan_check, plans, restored, status, summary, verification};
 pub use review::{Extent, finding, handed_in, pending, review};
 
 use crate::{Outcome, arguments::Json};

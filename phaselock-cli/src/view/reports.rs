@@ -6,7 +6,13 @@ use phaselock_core::{Diagnosis, Entry, Health, PlanCheck, Restored, Status, Veri
 use super::{graph, lines, one_line, safe};
 
 pub fn status(status: &Status) -> String {
-    let state = style(status.state.replace('_', " ")).bold();
+    let state = match status.state {
+        "locked" if status.paused_until.is_some() => "paused".into(),
+        state if status.paused_until.is_some() => format!("paused, and otherwise {state}"),
+        "locked" if !status.grants.is_empty() => "locked, except for the allowed files".into(),
+        state => state.to_owned(),
+    };
+    let state = style(state.replace('_', " ")).bold();
     let state = match status.state {
         "open" => state.green(),
         "broken" => state.red(),
@@ -23,6 +29,15 @@ pub fn status(status: &Status) -> String {
         &current.map_or(String::new(), |current| {
             format!("{}: {}", current.slice.id, super::graph::files(current))
         }),
+    );
+    add("Queued", &status.queued.join(", "));
+    add(
+        "Ahead",
+        &match status.ahead {
+            Some(0) => String::new(),
+            Some(halts) => format!("the agent may go past {}", super::counted(halts, "more halt")),
+            None => "the agent may go past every halt".into(),
+        },
     );
     add("Hold", &status.hold.join(", "));
     add("Unknown", &status.unknown.join(", "));
@@ -134,5 +149,41 @@ pub fn diagnoses(checks: &[Diagnosis]) -> String {
             _ => style("FAIL").red(),
         };
         format!("{mark}  {}", one_line(&format!("{}: {}", check.name, check.detail)))
+    })
+}
+
+pub fn plans(plans: &[phaselock_core::ListedPlan]) -> String {
+    if plans.is_empty() {
+        return "There is no plan; `phaselock plan new NAME` starts one.".into();
+    }
+    lines(plans, |plan| {
+        let mut row =
+            format!("{:<10}{}  {}/{} slices", plan.state, plan.name, plan.done, plan.slices);
+        row.extend(plan.slice.iter().map(|slice| format!(", at `{slice}`")));
+        row.extend(plan.branch.iter().map(|branch| format!(", on {branch}")));
+        one_line(&row)
+    })
+}
+
+pub fn summary(summary: &phaselock_core::Summary) -> String {
+    let Some(since) = &summary.since else { return "Nothing has been logged yet.".into() };
+    let with_parts = |parts: &std::collections::BTreeMap<String, usize>| {
+        let named: Vec<_> = parts.iter().map(|(name, count)| format!("{name} {count}")).collect();
+        let detail =
+            if named.is_empty() { String::new() } else { format!(" ({})", named.join(", ")) };
+        format!("{}{detail}", parts.values().sum::<usize>())
+    };
+    let waiting = std::time::Duration::from_secs(summary.seconds_waiting);
+    let rows = [
+        ("Since", since.clone()),
+        ("Decisions", with_parts(&summary.decisions_by_kind)),
+        ("Time spent waiting", humantime::format_duration(waiting).to_string()),
+        ("Denials", with_parts(&summary.denials)),
+        ("Findings fixed before review", summary.findings_fixed.to_string()),
+        ("Holds", summary.holds.to_string()),
+        ("Pauses", summary.pauses.to_string()),
+    ];
+    lines(rows, |(label, value)| {
+        format!("{} {}", style(format!("{label:<28}")).dim(), one_line(&value))
     })
 }

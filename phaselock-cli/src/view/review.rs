@@ -269,9 +269,23 @@ fn plan(extent: Extent, plan: &PlanView) -> String {
     }
 }
 
+/// What approving this plan does to the active one.
+pub fn effect(plan: &PlanView) -> Option<String> {
+    let parks = plan.parks.as_ref().map(|other| {
+        format!("This parks the plan `{other}`, which comes back when this one ends.")
+    });
+    parks.or(plan
+        .takes_over
+        .as_ref()
+        .map(|other| format!("This takes over the changes of the exploration `{other}`.")))
+}
+
 pub fn pending(pending: &Pending, extent: Extent) -> String {
     match pending.subject() {
-        Subject::Plan(view) => plan(extent, view),
+        Subject::Plan(view) => {
+            plan(extent, view)
+                + &String::from_iter(effect(view).map(|it| format!("\n\n{}", one_line(&it))))
+        }
         Subject::Slice(slice) | Subject::Diff(slice) | Subject::Strays(slice) => {
             review_to(extent, slice)
         }
@@ -279,6 +293,13 @@ pub fn pending(pending: &Pending, extent: Extent) -> String {
             "{}\n{}",
             style(one_line(&format!("Proposed rule {path}"))).bold(),
             quoted(text)
+        ),
+        Subject::Request(request) => format!(
+            "{}\n{}\n{}",
+            style(one_line(&format!("The agent asks for more files in slice `{}`", request.slice)))
+                .bold(),
+            lines(&request.files, |file| format!("    {}", one_line(file))),
+            quoted(&request.reason)
         ),
         other => safe(&format!("{other:#?}")),
     }

@@ -10,7 +10,7 @@ use crate::{
     error::{Result, invalid, refuse},
     plan::{drafts, signing},
     project::{Project, classes::is_protected, discovery},
-    state::{ActivePlan, Decisions, Grant, Waiver, journal, store},
+    state::{ActivePlan, Decisions, Grant, Waiver, journal, parking, store},
     sys::clock::{now, timestamp},
     tree::snapshot,
 };
@@ -126,7 +126,7 @@ pub fn revoke(project: &Project) -> Result<Option<String>> {
         (decisions.grants, decisions.paused_until, decisions.waivers) = Default::default();
         if let Some(name) = &name {
             decisions.revoked = decisions.plans.iter().find(|plan| plan.name == *name).cloned();
-            decisions.end_plan(name, digest.clone());
+            parking::end(decisions, &access.state.branch, name, digest.clone());
         }
         let remark =
             "The person revoked their approval. Nothing is writable until they approve again.";
@@ -137,10 +137,38 @@ pub fn revoke(project: &Project) -> Result<Option<String>> {
     Ok(name)
 }
 
-/// Abandons the active plan, or the one that waits, and gives its name. Its files stay.
-pub fn close_plan(project: &Project) -> Result<String> {
+/// Lets the agent go on past this many of the active plan's halts, and says what that means.
+pub fn run_ahead(project: &Project, halts: usize) -> Result<String> {
+    person::require_terminal(project)?;
+    let said = decisions::grant(project, |state, _| {
+        let Some(active) = state.active_mut() else { return refuse("no plan is active") };
+        active.ahead.halts_left = halts;
+        Ok(leave_to_run_ahead(halts))
+    })?;
+    journal::log(project, "ahead", &said);
+    Ok(said)
+}
+
+pub fn leave_to_run_ahead(halts: usize) -> String {
+    let count = match halts {
+        0 => return "The agent halts at each slice.".into(),
+        1 => "one halt".into(),
+        usize::MAX => "every halt".into(),
+        _ => format!("{halts} halts"),
+    };
+    format!("The agent may go on past {count}; those slices are queued for your review.")
+}
+
+/// Abandons the named plan, or else the active one or the one that waits, and gives its name. Its
+/// files stay.
+pub fn close_plan(project: &Project, given: Option<&str>) -> Result<String> {
     let state = store::current(project)?;
-    let name = state.active().map(|active| active.name.clone());
+    let given = given.map(|given| drafts::chosen(project, Some(given))).transpose()?;
+    let is_approved = |name: &&String| state.decisions.plans.iter().any(|plan| plan.name == **name);
+    if let Some(name) = given.as_ref().filter(|name| !is_approved(name)) {
+        drafts::text(project, name)?;
+    }
+    let name = given.or_else(|| state.active().map(|active| active.name.clone()));
     let name = name.or_else(|| drafts::waiting(project, &state.decisions, usize::MAX).next());
     let is_orphan = |plan: &&ActivePlan| {
         plan.branch.as_ref().is_none_or(|branch| project.git().commit(branch).is_err())
@@ -152,7 +180,7 @@ pub fn close_plan(project: &Project) -> Result<String> {
     };
     let digest = drafts::save_copy(project, &name);
     decisions::restrict(project, &[], |decisions| {
-        decisions.end_plan(&name, digest.clone());
+        parking::end(decisions, &state.branch, &name, digest.clone());
         let remark = format!("The person closed the plan `{name}`. Do not go on with it.");
         decisions.record_answer(false, &remark);
         decisions.tell(remark);

@@ -3,6 +3,7 @@
 pub mod decisions;
 pub mod desks;
 pub mod grants;
+pub mod parent;
 pub mod person;
 pub mod targets;
 
@@ -58,7 +59,8 @@ fn derive(project: &Project, state: &State) -> (Facts, Writable, Option<String>)
         .filter(|_| project.fault.is_none())
         .and_then(|active| approval::lapse(project, active));
     let open = state.active().filter(|active| lapse.is_none() && !active.schedule.in_review());
-    let (decisions, time) = (&state.decisions, now());
+    let parents = parent::plan(project, state);
+    let (open, decisions, time) = (open.or(parents.as_ref()), &state.decisions, now());
     let grants = decisions.grants.iter().filter(|grant| grant.until > time);
     let writable = Writable {
         granted: grants.flat_map(|grant| grant.files.clone()).collect(),

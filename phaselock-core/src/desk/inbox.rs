@@ -7,7 +7,7 @@ use std::{
 };
 
 use phaselock_gate::{Phase, path::resolve};
-use phaselock_slice::Plan;
+use phaselock_slice::{Plan, Progress};
 use serde::Serialize;
 
 use crate::{
@@ -22,6 +22,7 @@ use crate::{
         verify,
     },
     rules::propose,
+    state::{ActivePlan, plan::Request},
     sys::{
         clock::{now, timestamp},
         files,
@@ -61,6 +62,8 @@ pub struct Waiting {
     pub plan: Option<String>,
     /// The slice that it is.
     pub slice: Option<String>,
+    /// For a slice: the earlier one that must be decided first.
+    pub after: Option<String>,
     /// A few words that say what it is about.
     pub title: String,
     /// Since when it waits, in RFC 3339.
@@ -82,6 +85,8 @@ pub enum Kind {
     Slice,
     /// Changes that are taken as the agent's, and that no plan opened.
     Hold,
+    /// The agent asks for more files in the open slice.
+    Request,
     /// A proposed rule.
     Rule,
     /// Changes outside the plan that may be anyone's.
@@ -141,6 +146,7 @@ fn item(project: &Project, kind: Kind, name: &str, title: &str, file: &Path) -> 
         kind,
         plan: None,
         slice: None,
+        after: None,
         title: clip(title, 200),
         since: timestamp(since),
         root: project.root.clone(),
@@ -158,11 +164,20 @@ fn title_of(project: &Project, plan: &str) -> String {
 pub fn waiting_plans(project: &Project, access: &Access) -> Vec<String> {
     let mut names: Vec<_> = match (&access.facts.phase, access.state.active()) {
         (Phase::Waiting(name), Some(_)) => vec![name.clone()],
-        (_, Some(_)) => Vec::new(),
-        (_, None) => drafts::waiting(project, &access.state.decisions, usize::MAX).collect(),
+        _ => Vec::new(),
     };
+    names.extend(drafts::interrupting(project, &access.state));
     names.retain(|name| drafts::check(project, name).is_ok_and(|check| check.problems.is_empty()));
     names
+}
+
+fn slices_to_review(active: &ActivePlan) -> impl Iterator<Item = &String> {
+    let waits = |progress: &Progress| matches!(progress, Progress::Queued | Progress::InReview);
+    active
+        .schedule
+        .slices()
+        .filter(move |(_, progress)| waits(progress))
+        .map(|(slice, _)| &slice.id)
 }
 
 fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
@@ -174,11 +189,25 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
         let item = item(project, Kind::Plan, &name, &title, &project.plan_file(&name));
         inbox.waiting.push(Waiting { plan: Some(name), ..item });
     }
-    if let (Phase::InReview(slice), Some(active)) = (&access.facts.phase, active) {
-        let record = project.local("objects").join(active.handoff.as_deref().unwrap_or_default());
-        let (name, title) = (format!("{}/{slice}", active.name), title_of(project, &active.name));
-        let item = item(project, Kind::Slice, &name, &title, &record);
-        inbox.waiting.push(Waiting { plan: plan.clone(), slice: Some(slice.clone()), ..item });
+    if let Some(active) = active.filter(|_| access.lapse.is_none()) {
+        let title = title_of(project, &active.name);
+        for slice in slices_to_review(active) {
+            let work = active.ahead.shelf.get(slice).unwrap_or(&active.work);
+            let record = project.local("objects").join(work.handoff.as_deref().unwrap_or_default());
+            let item =
+                item(project, Kind::Slice, &format!("{}/{slice}", active.name), &title, &record);
+            let after = pending::comes_before(active, slice).cloned();
+            inbox.waiting.push(Waiting {
+                plan: plan.clone(),
+                slice: Some(slice.clone()),
+                after,
+                ..item
+            });
+        }
+        if let Some(Request { slice, files, .. }) = &active.work.request {
+            let item = item(project, Kind::Request, slice, &list(files), &state_file);
+            inbox.waiting.push(Waiting { plan: plan.clone(), slice: Some(slice.clone()), ..item });
+        }
     }
     for (kind, strays, items) in [
         (Kind::Hold, &decisions.hold, &mut inbox.waiting),
@@ -192,7 +221,8 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
     for (path, _) in propose::waiting(project) {
         inbox.waiting.push(item(project, Kind::Rule, &path, &path, &project.file(&path)));
     }
-    if active.is_none() && decisions.hold.is_empty() {
+    // What a subagent writes is reviewed with its parent's slice.
+    if active.is_none() && decisions.hold.is_empty() && access.state.parent.is_none() {
         let ledger = unreviewed::of_work_tree(project, &access.state)?;
         let paths: Vec<_> = ledger.unreviewed().map(|file| &file.path).collect();
         if !paths.is_empty() && ledger.base.tip.is_some() {
@@ -206,6 +236,9 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
 pub fn pending(project: &Project, item: &Waiting) -> Result<Pending> {
     let access = access::current(project)?;
     let (state, decisions) = (&access.state, &access.state.decisions);
+    let is_meant =
+        |active: &&ActivePlan| access.lapse.is_none() && Some(&active.name) == item.plan.as_ref();
+    let active = state.active().filter(is_meant);
     let found = match item.kind {
         _ if project.fault.is_some() => None,
         Kind::Plan => {
@@ -213,10 +246,12 @@ pub fn pending(project: &Project, item: &Waiting) -> Result<Pending> {
             let name = names.find(|name| Some(name) == item.plan.as_ref());
             name.map(|name| pending::of_plan(project, state, &name))
         }
-        Kind::Slice => {
-            let is_in_review = item.slice.clone().map(Phase::InReview) == Some(access.facts.phase);
-            let active = state.active().filter(|active| Some(&active.name) == item.plan.as_ref());
-            active.filter(|_| is_in_review).map(|active| pending::of_slice(project, state, active))
+        Kind::Slice => active.and_then(|active| {
+            let id = slices_to_review(active).find(|id| Some(*id) == item.slice.as_ref())?;
+            Some(pending::of_slice(project, state, active, id))
+        }),
+        Kind::Request => {
+            active.and_then(|active| active.work.request.as_ref()).map(pending::of_request).map(Ok)
         }
         Kind::Hold => {
             (!decisions.hold.is_empty()).then(|| pending::of_strays(project, HOLD, &decisions.hold))

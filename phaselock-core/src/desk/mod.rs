@@ -19,6 +19,7 @@ use crate::{
         person::{self, Presence},
     },
     error::{Result, refuse},
+    ledger::exploration,
     project::{Project, discovery, environment::Environment},
     review::{
         approve,
@@ -154,6 +155,11 @@ impl Desk {
     /// Sends it back, or undoes stray changes, if it still has the digest that was shown.
     pub fn reject(&self, item: &Waiting, digest: &str, feedback: &Feedback) -> Result<String> {
         self.decide(item, digest, |project, pending| reject::shown(project, pending, feedback))
+    }
+
+    /// Discards the exploration that it is, if it still has the digest that was shown.
+    pub fn discard(&self, item: &Waiting, digest: &str) -> Result<String> {
+        self.decide(item, digest, |project, _| Ok(exploration::discard(project)?.message))
     }
 
     /// Makes a proposed rule of a comment on it, and gives the proposal's path.

@@ -45,6 +45,7 @@ pub enum WaitOutcome {
 pub fn is_halted(project: &Project, access: &Access) -> bool {
     matches!(access.facts.phase, Phase::InReview(_))
         || access.state.decisions.hold.values().any(|held| !held.agent_may_restore)
+        || access.state.active().is_some_and(|active| active.work.request.is_some())
         || !inbox::waiting_plans(project, access).is_empty()
 }
 

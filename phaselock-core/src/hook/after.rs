@@ -13,13 +13,21 @@ use super::{
 use crate::{
     access::Access,
     error::Result,
-    host::{Edit, LONGEST_CONTEXT, Tool, Verdict},
+    host::{Edit, FileEdit, LONGEST_CONTEXT, Tool, Verdict},
     layout::PLANS,
-    ledger::{commands, comparison::Aftermath},
+    ledger::{
+        commands,
+        comparison::Aftermath,
+        exploration::{self, PAST_THE_BOUND},
+    },
     lint,
     plan::{drafts, import},
     project::{Project, classes::classify, discovery},
-    state::{command::Occasion, store},
+    state::{
+        command::Occasion,
+        store,
+        tally::{self, Mark},
+    },
     text::{clip, slashed},
 };
 
@@ -28,8 +36,10 @@ const MOST_LINTED_AT_ONCE: usize = 100;
 
 pub fn answer(hook: &Hook) -> Result<Verdict> {
     let (mut by_root, mut has_waited) = (BTreeMap::<_, Aftermath>::new(), false);
+    let mut has_handed_in = false;
     match &hook.event.tool {
         Tool::Files(edits) => {
+            finish_explored_edits(hook, edits)?;
             for file in edits
                 .iter()
                 .filter(|file| !matches!(file.edit, Edit::Remove))
@@ -46,12 +56,9 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
         Tool::Shell { .. } | Tool::Opaque { .. } => {
             let Ok(command) = shell::parse(hook) else { return Ok(Verdict::None) };
             let call = call::key(hook, command.text);
-            has_waited = command
-                .analysis
-                .phaselock
-                .last()
-                .and_then(|words| words.first())
-                .is_some_and(|word| word == "wait");
+            let calls = || command.analysis.phaselock.iter().filter_map(|words| words.first());
+            has_waited = calls().next_back().is_some_and(|word| word == "wait");
+            has_handed_in = calls().any(|word| word == "slice");
             for root in command
                 .places
                 .iter()
@@ -91,10 +98,23 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     for (root, aftermath) in by_root {
         let project = discovery::load(hook.environment, &root);
         let access = call::access(hook, &project, Occasion::NextCall)?;
-        let news = News { has_waited, ..news_of(&project, &access, aftermath) };
+        let may_have_opened = (has_waited || has_handed_in) && access.writable.slice.is_some();
+        let news = News { has_waited, may_have_opened, ..news_of(&project, &access, aftermath) };
         texts.extend(context::tell(hook, &project, access, news, room)?);
     }
     Ok(if texts.is_empty() { Verdict::None } else { Verdict::Context(texts.join("\n")) })
+}
+
+fn finish_explored_edits(hook: &Hook, edits: &[FileEdit]) -> Result<()> {
+    for edit in edits {
+        let file = call::locate(hook, &edit.path, !matches!(edit.edit, Edit::Remove));
+        if let Some(project) = discovery::project_at(hook.environment, &file)
+            && exploration::active(&store::read(&project)?).is_some()
+        {
+            exploration::after_writes(&project, &[project.relative(&file)])?;
+        }
+    }
+    Ok(())
 }
 
 fn news_of(
@@ -109,6 +129,11 @@ fn news_of(
     let (drafts, mut files): (Vec<_>, Vec<_>) =
         written.into_iter().partition(|path| classify(path) == Class::Draft);
     notes.extend(drafts.iter().filter_map(|path| note_on_plan(project, path, access)));
+    if !files.is_empty()
+        && let Ok(Some(excess)) = exploration::present_excess(project, &access.state)
+    {
+        notes.push(format!("Phaselock: {excess}. Next step: {PAST_THE_BOUND}"));
+    }
     if files.len() > MOST_LINTED_AT_ONCE {
         notes.push(format!(
             "Phaselock linted the first {MOST_LINTED_AT_ONCE} of {} changed \
@@ -124,7 +149,10 @@ fn news_of(
         None
     });
     let (report, has_planned) = (report.unwrap_or_default(), !drafts.is_empty());
-    News { notes, files, report, has_planned, has_waited: false }
+    if !report.findings.is_empty() {
+        tally::mark(project, Mark::Found(tally::keys(&report.findings)));
+    }
+    News { notes, files, report, has_planned, ..News::default() }
 }
 
 fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String> {
@@ -137,6 +165,9 @@ fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String
         .iter()
         .map(|problem| format!("\n{path}:{}: {}", problem.line, problem.message))
         .collect();
+    if problems.is_empty() {
+        tally::mark(project, Mark::Halted);
+    }
     Some(match problems.as_str() {
         "" => format!(
             "Phaselock: the plan `{name}` passes its check, and waits for the person to run \

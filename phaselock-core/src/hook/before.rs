@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use phaselock_gate::{Action, Denial, Facts, Route, Target, decide, path::resolve};
 
 use super::{
+    bound,
     call::{self, Hook},
     context, precheck, shell,
     writes::{self, Guarded, Halt, Passage},
@@ -92,6 +93,7 @@ fn before_files(hook: &Hook, edits: &[FileEdit], guarded: &mut Guarded) -> Passa
     for ((edit, (file, _)), owner) in edits.iter().zip(&files).zip(&owners) {
         if let Some((project, access)) = owner.map(|owner| &guarded.0[owner]) {
             precheck::check(hook, project, access, file, &edit.edit)?;
+            bound::check_write(hook, project, access, file, &edit.edit)?;
         }
     }
     writes::log_passed(hook, &files, &owners, guarded);

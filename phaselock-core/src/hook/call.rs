@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use phaselock_gate::path::{portable, resolve};
 
+use super::session;
 use crate::{
     access::{self, Access},
     error::Result,
@@ -105,9 +106,33 @@ pub fn key(hook: &Hook, content: &str) -> String {
 
 /// What the agent may do, once any comparison that is overdue on this occasion has been made up.
 pub fn access(hook: &Hook, project: &Project, occasion: Occasion) -> Result<Access> {
-    let access = access::refreshed(project)?;
+    let mut access = access::refreshed(project)?;
+    let is_unplanned = access.state.active().is_none() && access.state.parent.is_none();
+    if hook.event.is_subagent && is_unplanned && is_adopted(hook, project)? {
+        access = access::current(project)?;
+    }
     match commands::catch_up(project, &access.state, occasion, &hook.event.conversation)? {
         true => access::current(project),
         false => Ok(access),
     }
+}
+
+/// Ties a subagent's work tree to the one in which its parent's conversation works.
+fn is_adopted(hook: &Hook, project: &Project) -> Result<bool> {
+    let main = project.git().common_folder().and_then(|git| Some(git.parent()?.to_owned()));
+    let below_the_top = project.git().top().and_then(|top| project.root.strip_prefix(top).ok());
+    let places = [
+        hook.environment.project_folder.clone(),
+        project.root.parent().map(PathBuf::from),
+        main.zip(below_the_top).map(|(main, below)| main.join(below)),
+    ];
+    for place in places.into_iter().flatten().map(|place| resolve(&place, true)) {
+        if let Some(root) = discovery::root_of(hook.environment, &place)
+            && session::has_visited(root, &hook.event.session)
+            && access::parent::adopt(project, root)?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -36,6 +36,8 @@ pub struct News {
     pub has_planned: bool,
     /// The call was `phaselock wait`, which prints the decision itself.
     pub has_waited: bool,
+    /// The call may have opened the next slice, whose files and rules are then told.
+    pub may_have_opened: bool,
 }
 
 /// Valid JSON within `room` bytes: errors first, and a count of what is left out.
@@ -113,7 +115,7 @@ pub fn tell(
         }
         let mut parts: Vec<_> =
             news.notes.iter().cloned().chain(session.take_remark(&access.state)).collect();
-        let is_opening = event.moment != Moment::After || session.is_blank;
+        let is_opening = event.moment != Moment::After || session.is_blank || news.may_have_opened;
         let has_moved_on =
             is_opening && tell_situation(hook, project, &mut access, session, &mut parts);
         for run in

@@ -2,6 +2,7 @@
 
 mod after;
 mod before;
+mod bound;
 mod call;
 mod context;
 mod git_guard;

@@ -10,6 +10,7 @@ use phaselock_gate::{
 };
 
 use super::{
+    bound,
     call::{self, Hook},
     git_guard, session,
     writes::{self, Guarded, Passage},
@@ -165,6 +166,9 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
             access.facts.unanswered_files =
                 publishing::unanswered(project, &access.state, &analysis)?;
         }
+        if analysis.pushes {
+            access.facts.queued_slices = publishing::queued(project, &access.state, text);
+        }
         let actions = analysis
             .phaselock
             .iter()
@@ -172,8 +176,10 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
             .map(Action::RunReserved);
         let actions = actions
             .chain(analysis.opaque.then_some(Action::RunOpaque))
-            .chain(analysis.publishes.then_some(Action::Publish));
+            .chain(analysis.publishes.then_some(Action::Publish))
+            .chain(analysis.pushes.then_some(Action::Push));
         actions.into_iter().try_for_each(|action| decide(action, &access.facts))?;
+        bound::check_command(project, access, &writes)?;
         if places[0].starts_with(&project.root) {
             git_guard::check(project, &analysis)?;
         }

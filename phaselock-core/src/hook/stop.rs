@@ -55,8 +55,8 @@ pub fn answer(hook: &Hook, project: &Project) -> Result<Verdict> {
     session::update(project, conversation, |session| {
         let mut parts =
             Vec::from_iter(tells_remark.then(|| session.take_remark(&access.state)).flatten());
-        if session.stop_blocks.0 != active.baseline {
-            session.stop_blocks = (active.baseline.clone(), Default::default());
+        if session.stop_blocks.0 != active.work.baseline {
+            session.stop_blocks = (active.work.baseline.clone(), Default::default());
         }
         // Line numbers are left out, so that errors which merely move count as the same ones.
         let set = short_digest(json(

@@ -20,6 +20,8 @@ pub struct Event {
     pub conversation: String,
     /// The conversation is a subagent's.
     pub is_subagent: bool,
+    /// For a subagent: the conversation that sent it.
+    pub session: String,
     pub call: Option<String>,
     pub cwd: Option<String>,
     /// The prompt, if the event is one.

@@ -93,6 +93,7 @@ impl<'a> Payload<'a> {
                 ])
                 .unwrap_or_default(),
             is_subagent: self.text(&["agent_id", "agentId"]).is_some(),
+            session: self.text(&["session_id", "sessionId", "session"]).unwrap_or_default(),
             call: self.text(&["tool_use_id", "call"]),
             cwd: self.text(&["cwd"]).or_else(first_root),
             text: self.text(&["prompt"]).filter(|_| moment == Moment::Prompt).unwrap_or_default(),

@@ -92,7 +92,8 @@ fn likeliest_default(refs: &str) -> Option<String> {
 
 /// Plans that an older release approved name no commit, and have only their slice's snapshot.
 pub fn start_of(project: &Project, plan: &ActivePlan) -> Option<String> {
-    let of_snapshot = || Some(snapshot::load(project, &plan.baseline).ok()?.head()?.to_owned());
+    let of_snapshot =
+        || Some(snapshot::load(project, &plan.work.baseline).ok()?.head()?.to_owned());
     plan.commit.clone().or_else(of_snapshot)
 }
 

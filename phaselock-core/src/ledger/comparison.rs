@@ -8,7 +8,9 @@ use std::{
 
 use phaselock_gate::{Class, Consequence, FoundChange, judge_change};
 
-use super::{discards, git_moves, git_record::GitRecord, housekeeping, mentions, strays};
+use super::{
+    discards, exploration, git_moves, git_record::GitRecord, housekeeping, mentions, strays,
+};
 use crate::{
     access::{self, targets},
     error::Result,
@@ -71,7 +73,7 @@ pub fn run(
     for (change, facts) in changes.into_iter().zip(facts) {
         let consequence = judge_change(&facts);
         if consequence == Consequence::Join {
-            state.active_mut().map(|active| active.joined.insert(change.path.clone()));
+            state.active_mut().map(|active| active.work.joined.insert(change.path.clone()));
             state.account_for(&change.path, change.after.as_ref());
         }
         match consequence {
@@ -82,6 +84,10 @@ pub fn run(
             Consequence::Nothing if running.held.contains_key(&change.path) => undone.push(change),
             Consequence::Nothing => {}
             Consequence::Lint | Consequence::Join => {
+                // A file that the command does not name may have been saved by a person meanwhile.
+                if facts.is_named || running.kind == Kind::SliceCheck {
+                    exploration::record(state, &change.path, change.before, change.after);
+                }
                 free.insert(change.path.clone());
                 aftermath.written.push(change.path);
             }
@@ -126,7 +132,7 @@ fn facts(
         windows.any(|writable| targets::opens(project, writable, path))
             || is_open_in_a_nested_project(project, path)
     };
-    let calls = state.active().map(|active| &active.calls_with_unknown);
+    let calls = state.active().map(|active| &active.work.calls_with_unknown);
     let of_change = |change: &Change| {
         let path = &change.path;
         let is_this =

@@ -10,6 +10,7 @@ mod chain;
 pub mod commands;
 pub mod comparison;
 mod discards;
+pub mod exploration;
 mod git_moves;
 mod git_record;
 mod housekeeping;

@@ -5,7 +5,12 @@ use std::collections::BTreeSet;
 use phaselock_gate::shell::Analysis;
 
 use super::unreviewed;
-use crate::{error::Result, project::Project, state::State};
+use crate::{
+    access::parent,
+    error::Result,
+    project::Project,
+    state::{ActivePlan, State},
+};
 
 /// The changes of unknown origin that this command would commit or push. After the state was lost,
 /// nobody knows what it held, so then every unreviewed file counts.
@@ -32,4 +37,20 @@ pub fn unanswered(project: &Project, state: &State, analysis: &Analysis) -> Resu
             || analysis.staged_paths.iter().any(|place| project.file(path).starts_with(place))
     };
     Ok(paths.iter().copied().filter(is_taken).map(str::to_owned).collect())
+}
+
+/// The queued slices that this push could take along: those of the checked-out branch, and of any
+/// other that its text names or may mean.
+pub fn queued(project: &Project, state: &State, text: &str) -> Vec<String> {
+    let words: Vec<_> = text.split(|c: char| c.is_whitespace() || "'\":+;&|".contains(c)).collect();
+    let is_meant = |branch: &String| {
+        let means =
+            |word: &&str| word.trim_start_matches("refs/heads/") == branch || word.contains('*');
+        words.iter().any(|word| means(word) || ["--all", "--mirror", "--branches"].contains(word))
+    };
+    let is_pushed =
+        |plan: &&ActivePlan| plan.branch == state.branch || plan.branch.iter().any(is_meant);
+    let parents = parent::plan(project, state);
+    let plans = state.decisions.plans.iter().filter(is_pushed).chain(&parents);
+    plans.flat_map(ActivePlan::queued).cloned().collect()
 }

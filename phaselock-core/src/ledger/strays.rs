@@ -103,7 +103,7 @@ pub fn note_unknown(
     }
     let names = Some(list(&news)).filter(|_| !news.is_empty())?;
     if let Some(active) = state.active_mut().filter(|_| !is_late) {
-        active.calls_with_unknown.insert(running.number);
+        active.work.calls_with_unknown.insert(running.number);
     }
     journal::log(project, "unknown", &format!("{names} changed around `{}`", running.summary));
     Some(format!(
@@ -187,7 +187,7 @@ fn keep(state: &mut State, path: &str) {
         !is_protected(path) && (held.is_some() || !active.schedule.in_review())
     };
     if let Some(active) = state.active_mut().filter(joins) {
-        active.accepted.insert(path.to_owned());
-        active.joined.insert(path.to_owned());
+        active.work.accepted.insert(path.to_owned());
+        active.work.joined.insert(path.to_owned());
     }
 }

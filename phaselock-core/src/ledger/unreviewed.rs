@@ -102,7 +102,30 @@ pub fn of_work_tree<'a>(project: &'a Project, state: &State) -> Result<Ledger<'a
     read(project, base::of_work_tree(project, state)?, Compare::WorkTreeAndIgnoredGates)
 }
 
+/// The same as it will be once the queued changes have been signed.
+pub fn after_queue<'a>(
+    project: &'a Project,
+    state: &State,
+    queued: Vec<SignedChange>,
+) -> Result<Ledger<'a>> {
+    read_with(
+        project,
+        base::of_work_tree(project, state)?,
+        Compare::WorkTreeAndIgnoredGates,
+        queued,
+    )
+}
+
 pub fn read<'a>(project: &'a Project, base: Base, side: Compare) -> Result<Ledger<'a>> {
+    read_with(project, base, side, Vec::new())
+}
+
+fn read_with<'a>(
+    project: &'a Project,
+    base: Base,
+    side: Compare,
+    assumed: Vec<SignedChange>,
+) -> Result<Ledger<'a>> {
     let (blobs, mut notes, fork) = (Blobs::new(project), Vec::new(), base.fork.as_deref());
     let (mut changes, tip) = match side {
         Compare::Tree { tree, commit } => {
@@ -114,7 +137,8 @@ pub fn read<'a>(project: &'a Project, base: Base, side: Compare) -> Result<Ledge
     let (gates, mut changes): (Vec<_>, Vec<_>) =
         changes.into_iter().partition(|change| signed_reviews::is_gate_file(&change.path));
     let gates = gate_files(project, &blobs, &gates, side)?;
-    let reviews = signed_reviews::among(project, &base, gates, &mut notes)?;
+    let mut reviews = signed_reviews::among(project, &base, gates, &mut notes)?;
+    reviews.extend(assumed);
     let mut by_path = BTreeMap::<&str, Vec<&SignedChange>>::new();
     reviews.iter().for_each(|review| by_path.entry(&review.path).or_default().push(review));
     let changed: HashSet<_> = changes.iter().map(|change| &*change.path).collect();

@@ -29,12 +29,13 @@ pub struct SinceOpened {
 /// Whether a file is the slice's own: its patterns open it, or it joined the slice.
 fn is_own(project: &Project, active: &ActivePlan, writable: &Writable, path: &str) -> bool {
     classify(path) != Class::Draft
-        && (active.joined.contains(path) || targets::opens(project, writable, path))
+        && (active.work.joined.contains(path) || targets::opens(project, writable, path))
 }
 
 pub fn since_opened(project: &Project, active: &ActivePlan) -> Result<SinceOpened> {
     let (writable, keys) = (Writable::of(active), project.home().keys());
-    let mut changes = compare::changes_since(project, &snapshot::load(project, &active.baseline)?)?;
+    let mut changes =
+        compare::changes_since(project, &snapshot::load(project, &active.work.baseline)?)?;
     changes.retain(|Change { path, .. }| {
         classify(path) != Class::Draft
             && !is_under(path, GATES)
@@ -51,7 +52,8 @@ pub struct Share {
     /// What its review shows and signs: all that is unreviewed in its files, whenever it was
     /// written.
     pub signed: Vec<SignedChange>,
-    /// Files that a pull or a merge has brought from the base since it opened.
+    /// Files that changed since it opened, and not by it: a pull or a merge brought them from the
+    /// base, or they are a queued slice's.
     pub from_base: BTreeSet<String>,
 }
 
@@ -89,7 +91,7 @@ fn brought_from_base(
     active: &ActivePlan,
     ledger: &Ledger,
 ) -> Result<BTreeSet<String>> {
-    let (git, baseline) = (project.git(), snapshot::load(project, &active.baseline)?);
+    let (git, baseline) = (project.git(), snapshot::load(project, &active.work.baseline)?);
     let moved =
         baseline.head().zip(ledger.base.fork.as_deref()).filter(|(head, fork)| head != fork);
     Ok(moved.map(|(head, fork)| git.differing(&[&format!("{head}...{fork}")])).unwrap_or_default())

@@ -44,10 +44,11 @@ pub fn new_in_work(
     stage: Stage,
 ) -> Result<Report> {
     let (active, decisions) = (state.active(), &state.decisions);
-    let baseline = active.map(|active| &active.baseline).or(decisions.baseline.as_ref());
+    let baseline = active.map(|active| &active.work.baseline).or(decisions.baseline.as_ref());
     let mut earlier = baseline
         .map_or_else(|| earlier_at(project, "HEAD"), |id| Ok(Earlier::saved(project, id)))?;
-    earlier.owed = active.filter(|_| stage == Stage::SliceDone).map_or(&[], |active| &active.owed);
+    earlier.owed =
+        active.filter(|_| stage == Stage::SliceDone).map_or(&[], |active| &active.work.owed);
     let paths: BTreeSet<_> =
         paths.iter().chain(earlier.owed.iter().map(|finding| &finding.path)).cloned().collect();
     let mut report = run(project, &Vec::from_iter(paths), stage, Some(&earlier))?;

@@ -1,15 +1,19 @@
 //! A plan that is about to be approved.
 
 use phaselock_gate::Statement;
-use phaselock_slice::{Plan, Progress, Schedule, Slice};
+use phaselock_slice::{Plan, Progress, Schedule, Slice, Tier};
 
-use super::{drafts, meaning, progress};
+use super::{
+    drafts, meaning, progress,
+    signing::{self, PLAN_GATE},
+};
 use crate::{
     error::{Error, Result, refuse},
     layout::plan_path,
     project::Project,
     state::{ActivePlan, State},
     text::digest,
+    tree::objects,
 };
 
 /// A plan that passed its check, with the schedule that it would have once approved.
@@ -18,6 +22,8 @@ pub struct Candidate {
     pub plan: Plan,
     pub schedule: Schedule,
     pub earlier: Option<ActivePlan>,
+    /// The digest and the tier of the text that was last approved, if this is a change to it.
+    pub approved_before: Option<(String, Tier)>,
 }
 
 impl Candidate {
@@ -58,7 +64,7 @@ pub fn load(project: &Project, state: &State, name: &str) -> Result<Candidate> {
     let finished = earlier
         .iter()
         .flat_map(|earlier| earlier.schedule.slices())
-        .filter(|(_, progress)| *progress == Progress::Done);
+        .filter(|(_, progress)| matches!(progress, Progress::Done | Progress::Queued));
     if let Some((slice, _)) = finished.into_iter().find(|(slice, _)| is_redone(slice)) {
         return refuse(format!(
             "slice `{}` is finished, so changing its files opens nothing; put them in a slice \
@@ -66,15 +72,44 @@ pub fn load(project: &Project, state: &State, name: &str) -> Result<Candidate> {
             slice.id
         ));
     }
-    let mut schedule = progress::schedule(
-        project,
-        name,
-        &plan,
-        &digest(&text),
-        earlier.as_ref().map(|earlier| earlier.schedule.clone()),
-    )?;
+    let followed_up =
+        earlier.is_none().then(|| finished_before(project, state, name, &plan)).flatten();
+    let (so_far, approved_before) = match (&earlier, followed_up) {
+        (Some(earlier), _) => {
+            (Some(earlier.schedule.clone()), Some((earlier.digest.clone(), earlier.tier)))
+        }
+        (None, finished) => finished.unzip(),
+    };
+    let mut schedule = progress::schedule(project, name, &plan, &digest(&text), so_far)?;
     if earlier.is_none() && schedule.current().is_none() {
         schedule = Schedule::new(&plan).map_err(Error::within(plan_path(name)))?;
     }
-    Ok(Candidate { text, plan, schedule, earlier })
+    Ok(Candidate { text, plan, schedule, earlier, approved_before })
+}
+
+/// The schedule, digest and tier of the finished plan to which this one adds slices. A plan that
+/// only reuses the name has another title, or lacks one of the reviewed slices.
+fn finished_before(
+    project: &Project,
+    state: &State,
+    name: &str,
+    plan: &Plan,
+) -> Option<(Schedule, (String, Tier))> {
+    let digest = signing::valid_gate(project, name, PLAN_GATE)?.digest;
+    // After a follow-up was rejected, the copy that is left is of the rejected text.
+    let copy = |digest: &String| objects::load(project, digest).ok();
+    let text = copy(&digest).or_else(|| copy(state.decisions.ended.get(name)?))?;
+    let old = Plan::parse(&String::from_utf8_lossy(&text)).ok()?;
+    let mut schedule = Schedule::new(&old).ok()?;
+    let is_reviewed = |slice: &&Slice| {
+        signing::valid_gate(project, name, &signing::slice_gate(&slice.id)).is_some()
+    };
+    while let Some(slice) = schedule.current().filter(is_reviewed) {
+        plan.slices().contains(slice).then_some(())?;
+        schedule.submit().and_then(|()| schedule.approve()).ok()?;
+    }
+    let done = schedule.slices().filter(|(_, progress)| *progress == Progress::Done).count();
+    let adds_slices = (1..plan.slices().len()).contains(&done) && old.title() == plan.title();
+    (adds_slices && state.decisions.ended.contains_key(name))
+        .then(|| (schedule, (digest, old.tier())))
 }

@@ -1,6 +1,9 @@
 //! The plan files of a work tree: reading them, checking them, and finding those that wait.
 
-use std::path::Path;
+use std::{
+    path::Path,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use phaselock_gate::Statement;
 use phaselock_slice::{Pattern, Plan, Problem, Surroundings, Tier};
@@ -16,7 +19,7 @@ use crate::{
     layout::{PLANS, gate_path, plan_path},
     magento,
     project::{Project, classes::is_protected},
-    state::{Decisions, store},
+    state::{Decisions, State, store},
     sys::files,
     text::digest,
     tree::objects,
@@ -134,6 +137,27 @@ pub fn waiting<'a>(
 ) -> impl Iterator<Item = String> + 'a {
     names(project).take(most).filter(|name| {
         is_undecided(project, name, decisions) && can_be_approved(project, name, decisions)
+    })
+}
+
+/// The plans that wait and were written after the active one was approved. An older draft is no
+/// interruption, but one that was passed over.
+pub fn interrupting<'a>(
+    project: &'a Project,
+    state: &'a State,
+) -> impl Iterator<Item = String> + 'a {
+    let since =
+        UNIX_EPOCH + Duration::from_millis(state.active().map_or(0, |active| active.approved_at));
+    let is_newer = move |name: &String| {
+        project
+            .plan_file(name)
+            .metadata()
+            .and_then(|found| found.modified())
+            .is_ok_and(|time| time >= since)
+    };
+    names(project).take_while(is_newer).filter(|name| {
+        is_undecided(project, name, &state.decisions)
+            && can_be_approved(project, name, &state.decisions)
     })
 }
 

@@ -4,6 +4,7 @@ pub mod approval;
 pub mod candidate;
 pub mod drafts;
 pub mod import;
+pub mod list;
 pub mod meaning;
 pub mod progress;
 pub mod signing;

@@ -24,7 +24,11 @@ pub struct SliceStatus {
 impl SliceStatus {
     pub(crate) fn all(schedule: &Schedule, has_begun: bool) -> Vec<Self> {
         let progress = |progress| {
-            if has_begun || progress == Progress::Done { progress } else { Progress::Pending }
+            if has_begun || matches!(progress, Progress::Done | Progress::Queued) {
+                progress
+            } else {
+                Progress::Pending
+            }
         };
         schedule
             .slices()

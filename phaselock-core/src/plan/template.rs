@@ -49,6 +49,9 @@ pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
         Tier::Patch => {
             "  - id: fix\n    files: [path/to/file] # at most three, no wildcards\n".into()
         }
+        Tier::Explore => {
+            "  - id: hunt\n    files: [\"path/to/folder/**\"] # wherever the bug may be\n".into()
+        }
         _ if project.config.is_magento() => magento::slices(tier),
         Tier::Complex => format!(
             "{TESTS_SLICE}{}",
@@ -56,7 +59,8 @@ pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
         ),
         _ => PLAIN_SLICES.to_owned(),
     };
-    let front = format!("---\ntier: {tier} # patch | standard | complex\nslices:\n{slices}---\n");
+    let front =
+        format!("---\ntier: {tier} # patch | explore | standard | complex\nslices:\n{slices}---\n");
     let body = format!(
         "\n# {title}\n\nTODO: say in a sentence what this changes, and why.\n{}",
         sections(tier, |_| true)

@@ -8,11 +8,12 @@ use phaselock_slice::Tier;
 use super::{
     feedback::Feedback,
     handoff, looks,
-    pending::{Pending, PlanView, Subject},
+    pending::{self, Pending, PlanView, Subject},
+    queue, request, takeover,
     view::{self, Review},
 };
 use crate::{
-    access::{decisions, desks, person},
+    access::{decisions, desks, grants, person},
     error::{Error, Result, refuse},
     layout::{NO_PLAN, gate_path},
     ledger::{base, blobs, strays},
@@ -22,7 +23,12 @@ use crate::{
     },
     project::Project,
     rules::propose,
-    state::{ActivePlan, State, journal, store},
+    state::{
+        ActivePlan, State, journal, parking,
+        plan::SliceWork,
+        store,
+        tally::{self, Mark},
+    },
     sys::{
         clock::{now, timestamp},
         files,
@@ -89,15 +95,26 @@ fn approve_plan(
     gates.insert(PLAN_GATE.into(), signing::sign(project, &statement)?);
     decisions::grant(project, |state, writes| {
         let candidate = candidate::load(project, state, name)?;
+        let other = state.active().map(|active| &active.name).filter(|other| *other != name);
         if digest(&candidate.text) != seen
-            || state.active().is_some_and(|active| active.name != *name)
+            || other != view.parks.as_ref().or(view.takes_over.as_ref())
         {
             return changed_meanwhile();
         }
-        let (earlier, schedule) = (candidate.earlier.as_ref(), candidate.schedule);
-        let baseline = earlier
-            .map(|earlier| earlier.baseline.clone())
-            .filter(|id| snapshot::load(project, id).is_ok());
+        let taken_over = takeover::of(project, state, &candidate.plan)?;
+        let (earlier, schedule) = (candidate.earlier, candidate.schedule);
+        let (work, mut ahead) =
+            earlier.map(|earlier| (earlier.work, earlier.ahead)).unwrap_or_default();
+        let mut work = taken_over.unwrap_or(work);
+        if snapshot::load(project, &work.baseline).is_err() {
+            work.baseline = snapshot::take_and_save(project)?;
+        }
+        let work = SliceWork {
+            handoff: work.handoff.filter(|_| schedule.in_review()),
+            request: None,
+            ..work
+        };
+        ahead.shelf.retain(|id, _| schedule.current().is_none_or(|current| current.id != *id));
         let active = ActivePlan {
             name: name.clone(),
             digest: objects::save(project, candidate.text.as_bytes())?,
@@ -106,27 +123,37 @@ fn approve_plan(
             signers: digest(signing::local_signers(project)?),
             branch: state.branch.clone(),
             other_branches: project.git().branches()?,
-            baseline: baseline.map_or_else(|| snapshot::take_and_save(project), Ok)?,
+            is_parked: false,
+            approved_at: now(),
             commit: statement.commit,
-            calls_with_unknown: earlier
-                .map(|earlier| earlier.calls_with_unknown.clone())
-                .unwrap_or_default(),
-            joined: earlier.map(|earlier| earlier.joined.clone()).unwrap_or_default(),
-            accepted: earlier.map(|earlier| earlier.accepted.clone()).unwrap_or_default(),
-            owed: earlier.map(|earlier| earlier.owed.clone()).unwrap_or_default(),
-            handoff: earlier
-                .and_then(|earlier| earlier.handoff.clone())
-                .filter(|_| schedule.in_review()),
+            work,
+            ahead,
             schedule,
         };
         writes.extend(gates.into_iter().map(|(gate, text)| (gate_path(name, &gate), Some(text))));
+        if let Some(explored) = state.active().filter(|_| view.takes_over.is_some()).cloned() {
+            let waivers = std::mem::take(&mut state.decisions.waivers);
+            parking::end(
+                &mut state.decisions,
+                &state.branch,
+                &explored.name,
+                Some(explored.digest),
+            );
+            state.decisions.aside.entry(name.clone()).or_default().waivers.extend(waivers);
+        }
+        // A remark about the plan that is being parked is kept for its return.
+        state.decisions.remark.take_if(|_| view.parks.is_none());
+        parking::activate(state, active);
         let decisions = &mut state.decisions;
-        decisions.plans.retain(|plan| plan.name != *name);
-        decisions.plans.push(active);
         decisions.ended.remove(name);
         decisions.revoked = None;
         decisions.looks.remove(&looks::key(name, None));
-        Ok(conclude(project, state, &format!("the plan `{name}`"), feedback))
+        let parked = view
+            .parks
+            .iter()
+            .map(|other| format!(" The plan `{other}` is parked until this one ends."));
+        Ok(conclude(project, state, &format!("the plan `{name}`"), feedback)
+            + &String::from_iter(parked))
     })
 }
 
@@ -138,8 +165,10 @@ fn approve_slice(
 ) -> Result<String> {
     let (plan, slice) = (&shown.plan, &shown.slice);
     let state = store::current(project)?;
+    let record =
+        |active: &ActivePlan| active.ahead.shelf.get(slice).unwrap_or(&active.work).handoff.clone();
     let Some((active, handoff)) =
-        state.active().and_then(|active| Some((active, handoff::load(project, &active.handoff)?)))
+        state.active().and_then(|active| Some((active, handoff::load(project, &record(active))?)))
     else {
         return changed_meanwhile();
     };
@@ -157,23 +186,25 @@ fn approve_slice(
     decisions::grant(project, |state, writes| {
         let still_shown = view::of_handoff(project, state, &handoff)?;
         let is_clear = state.decisions.hold.is_empty();
-        let Some(now) = state.active_mut().filter(|now| is_clear && now.handoff == active.handoff)
+        let Some(now) = state.active_mut().filter(|now| is_clear && record(now) == record(active))
         else {
             return changed_meanwhile();
         };
+        let is_queued = now.schedule.first_queued().is_some();
         if still_shown.digest(now) != seen
+            || pending::first_in_line(now) != Some(slice)
             || approval::lapse(project, now).is_some()
-            || handoff::is_outdated(project, now)?
+            || (!is_queued && handoff::is_outdated(project, now)?)
         {
             return changed_meanwhile();
         }
         now.schedule.approve().map_err(Error::within(plan))?;
-        now.accepted.clear();
-        now.calls_with_unknown.clear();
         now.gates.insert(gate.clone(), digest(&text));
-        (now.baseline, now.joined, now.owed) =
-            (snapshot::take_and_save(project)?, Default::default(), handoff.owed);
-        state.decisions.handoff = now.handoff.take();
+        match is_queued {
+            true => drop(now.ahead.shelf.remove(slice)),
+            false => queue::turn_to_current(project, now, handoff.owed)?,
+        }
+        state.decisions.handoff = record(active);
         state.decisions.looks.remove(&looks::key(plan, Some(slice)));
         state.decisions.notices.retain(|notice| !shown.evidence.notes.contains(notice));
         settle_signed(state, &shown.signed);
@@ -184,14 +215,27 @@ fn approve_slice(
 
 /// Leaves the approval of `what` for the agent, and gives what to tell the person.
 fn conclude(project: &Project, state: &mut State, what: &str, feedback: &Feedback) -> String {
-    let (summary, next) = (format!("The person approved {what}."), go_on(project, state));
-    state.decisions.remark = None;
-    if !feedback.is_empty() {
-        state.decisions.tell(summary.clone() + &feedback.for_agent());
+    let leave = feedback.ahead.zip(state.active_mut()).map(|(halts, active)| {
+        active.ahead.halts_left = halts;
+        format!(" {}", grants::leave_to_run_ahead(halts))
+    });
+    let name = state.active().map(|active| active.name.clone());
+    let (summary, next) =
+        (format!("The person approved {what}."), go_on(project, state, Audience::Person));
+    // Comments on earlier queued slices may not have reached the agent yet.
+    let untold = state.decisions.remark.as_ref().map(|(_, remark)| format!("{remark}\n"));
+    if !feedback.is_empty() || untold.is_some() {
+        state.decisions.tell(untold.unwrap_or_default() + &summary + &feedback.for_agent());
     }
-    let end = if state.active().is_none() { format!(" {next}") } else { String::new() };
-    state.decisions.record_answer(true, &(summary + &end));
-    format!("Approved {what}. {next}")
+    let has_ended = state.active().map(|active| &active.name) != name.as_ref();
+    let end = name
+        .filter(|_| has_ended)
+        .map(|name| format!(" The plan `{name}` is finished and closed."));
+    state.decisions.record_answer(true, &(summary + &end.unwrap_or_default()));
+    if state.active().is_none_or(|active| !active.schedule.in_review()) {
+        tally::mark(project, Mark::Released);
+    }
+    format!("Approved {what}. {next}{}", leave.filter(|_| !has_ended).unwrap_or_default())
 }
 
 /// A change that a person has now reviewed needs no other answer.
@@ -236,21 +280,35 @@ fn approve_rule(project: &Project, proposal: &str, text: &str, seen: &str) -> Re
     Ok(format!("The rule is in force, in {adopted}."))
 }
 
+/// Who is told what comes next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    Person,
+    Agent,
+}
+
 /// Closes the active plan if no slice is left, and says what comes next.
-pub fn go_on(project: &Project, state: &mut State) -> String {
+pub fn go_on(project: &Project, state: &mut State, audience: Audience) -> String {
     let Some(active) = state.active() else { return String::new() };
     let (name, digest) = (active.name.clone(), active.digest.clone());
-    match active.schedule.current() {
-        Some(slice) if active.schedule.in_review() => {
+    match (active.schedule.current(), audience) {
+        (Some(_), Audience::Person) if let Some(first) = active.schedule.first_queued() => {
+            return format!("Slice `{}` is next to be reviewed.", first.id);
+        }
+        (Some(slice), _) if active.schedule.in_review() => {
             return format!("Slice `{}` still waits for review.", slice.id);
         }
-        Some(slice) if desks::any_is_open(project.home()) => {
+        (Some(slice), Audience::Agent) => {
+            let files = list(&Vec::from_iter(slice.files.iter().map(ToString::to_string)));
+            return format!("Go on with slice `{}`, which is open: {files}.", slice.id);
+        }
+        (Some(slice), _) if desks::any_is_open(project.home()) => {
             return format!("Slice `{}` is open.", slice.id);
         }
-        Some(slice) => {
+        (Some(slice), _) => {
             return format!("Slice `{}` is open; tell the agent to go on.", slice.id);
         }
-        None => {}
+        (None, _) => {}
     }
     if state.decisions.ended.len() > MOST_ENDED {
         state.decisions.ended.retain(|name, _| {
@@ -258,8 +316,11 @@ pub fn go_on(project: &Project, state: &mut State) -> String {
                 && !project.root.join(gate_path(name, PLAN_GATE)).exists()
         });
     }
-    state.decisions.end_plan(&name, Some(digest));
-    format!("The plan `{name}` is finished and closed.")
+    parking::end(&mut state.decisions, &state.branch, &name, Some(digest));
+    let resumed = state.active().map(|parked| parked.name.clone()).map(|parked| {
+        format!(" The plan `{parked}` is active again. {}", go_on(project, state, audience))
+    });
+    format!("The plan `{name}` is finished and closed.{}", resumed.unwrap_or_default())
 }
 
 /// The files among these stray changes that the person chose, or else all of them.
@@ -279,6 +340,10 @@ pub fn approve(project: &Project, pending: &Pending, feedback: &Feedback) -> Res
         Subject::Slice(review) => approve_slice(project, review, seen, feedback)?,
         Subject::Diff(review) => approve_diff(project, review, seen)?,
         Subject::Rule { path, text } => approve_rule(project, path, text, seen)?,
+        Subject::Request(shown) => {
+            tally::mark(project, Mark::Released);
+            request::answer(project, shown, true, &feedback.for_agent())?
+        }
         Subject::Strays(_) => {
             let kept = strays::accept(project, &strays_meant(project, pending, feedback))?;
             return Ok(format!("Kept {}.", list(&kept)));

@@ -7,9 +7,9 @@ use phaselock_lint::{Finding, Run, Severity, Stage};
 use phaselock_slice::{Pattern, Slice, Tier};
 
 use super::{
-    approve,
+    approve::{self, Audience},
     handoff::{self, Evidence, Handoff, TestRun},
-    secrets, test_output,
+    queue, secrets, test_output,
 };
 use crate::{
     access::{self, Access},
@@ -17,7 +17,8 @@ use crate::{
     ledger::{
         commands::{self, Starting},
         comparison::Aftermath,
-        kept, unreviewed,
+        exploration::{self, PAST_THE_BOUND},
+        kept,
         work::{self, SinceOpened},
     },
     lint,
@@ -26,6 +27,7 @@ use crate::{
         ActivePlan, State,
         command::{Kind, Occasion, Writable},
         journal, store,
+        tally::{self, Mark},
     },
     text::list,
     tree::{
@@ -45,11 +47,11 @@ pub fn gather(
         return refuse("no slice is open");
     };
     let SinceOpened { own: changes, outside } = work::since_opened(project, active)?;
-    let ledger = unreviewed::of_work_tree(project, &access.state)?;
+    let (share, _) = queue::share(project, &access.state, active, &changes)?;
     let mut handoff = Handoff {
         plan: active.name.clone(),
         plan_digest: active.digest.clone(),
-        share: Some(work::share(project, active, &ledger, &changes)?),
+        share: Some(share),
         slice,
         changes,
         evidence: Evidence::default(),
@@ -176,7 +178,7 @@ fn format(
     active: &ActivePlan,
 ) -> Result<(Vec<Run>, Vec<String>)> {
     let changes = work::since_opened(project, active)?.own;
-    let share = work::share(project, active, &unreviewed::of_work_tree(project, state)?, &changes)?;
+    let (share, _) = queue::share(project, state, active, &changes)?;
     let paths: Vec<_> = share.signed.into_iter().map(|change| change.path).collect();
     if !lint::format::concerns(project, &paths) {
         return Ok((Vec::new(), Vec::new()));
@@ -245,7 +247,7 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
     store::update(project, |state| {
         let is_clear = state.decisions.hold.is_empty();
         let is_same = |now: &&mut ActivePlan| {
-            is_clear && (&now.digest, &now.baseline) == (&before.digest, &before.baseline)
+            is_clear && (&now.digest, &now.work.baseline) == (&before.digest, &before.work.baseline)
         };
         let Some(active) = state.active_mut().filter(is_same) else {
             return refuse("the plan's state changed meanwhile; see `phaselock status`");
@@ -259,21 +261,41 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
         if !active.schedule.in_review() {
             active.schedule.submit().map_err(Error::within(&before.name))?;
         }
-        active.handoff = Some(objects::save_record(project, handoff)?);
-        let mut next = format!(
-            "Slice `{}` is in review, and every write is denied. Ask the person to run \
-             `phaselock approve`, and stop.",
-            handoff.slice.id
-        );
-        if active.tier == Tier::Patch {
-            active.schedule.approve().map_err(Error::within(&before.name))?;
-            state.decisions.handoff = active.handoff.take();
-            next = format!("{} `phaselock review` shows its diff.", approve::go_on(project, state));
-        }
+        (active.work.handoff, active.work.request) =
+            (Some(objects::save_record(project, handoff)?), None);
+        queue::withdraw_overtaken(project, active, handoff)?;
         state.decisions.remark = None;
+        let next = after_handing_in(project, state, handoff)?;
         objects::sweep(project, state);
         Ok(next)
     })
+}
+
+/// Closes a patch, queues the slice, or halts. Gives what to tell the agent.
+fn after_handing_in(project: &Project, state: &mut State, handoff: &Handoff) -> Result<String> {
+    let Some(active) = state.active_mut() else { return refuse("no plan is active") };
+    let slice = &handoff.slice.id;
+    tally::mark(project, Mark::HandedIn(tally::keys(&handoff.evidence.findings)));
+    if active.tier == Tier::Patch {
+        active.schedule.approve().map_err(Error::within(&handoff.plan))?;
+        state.decisions.handoff = active.work.handoff.take();
+        let next = approve::go_on(project, state, Audience::Agent);
+        let hint =
+            if state.active().is_none() { " `phaselock review` shows its diff." } else { "" };
+        return Ok(next + hint);
+    } else if queue::run_past(project, active, handoff)? {
+        let next = approve::go_on(project, state, Audience::Agent);
+        return Ok(format!(
+            "Slice `{slice}` passed, and is queued for review; do not wait for it. {next}"
+        ));
+    }
+    tally::mark(project, Mark::Halted);
+    let file = queue::reason_to_halt(project, handoff).filter(|_| active.ahead.halts_left > 0);
+    let why = file.map_or(String::new(), |file| format!(" A slice with {file} always halts."));
+    Ok(format!(
+        "Slice `{slice}` is in review, and every write is denied.{why} Ask the person to run \
+         `phaselock approve`, and stop."
+    ))
 }
 
 /// Checks the open slice and, if nothing is wrong, halts it for review. A patch closes.
@@ -293,11 +315,20 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
     handoff.evidence.runs.extend(formatted);
     let mut problems = shortcomings(project, &handoff);
+    let excess = exploration::present_excess(project, &access.state)?;
+    problems.extend(excess.map(|excess| format!("{excess}; {PAST_THE_BOUND}")));
     if is_held(project)? { &mut problems } else { &mut handoff.evidence.notes }.extend(notes);
     if let Some(command) = handoff.slice.verify.as_ref().filter(|_| problems.is_empty()) {
         let notes = &mut handoff.evidence.notes;
         let test = run_test(project, &access, command, &mut problems, notes)?;
         (handoff.coloured_output, handoff.evidence.test) = (test.coloured.clone(), Some(test));
+    }
+    for command in queue::later_checks(active) {
+        if problems.is_empty() {
+            let test =
+                run_test(project, &access, &command, &mut problems, &mut handoff.evidence.notes)?;
+            handoff.evidence.test = if test.passed { handoff.evidence.test } else { Some(test) };
+        }
     }
     let next = match problems.is_empty() {
         true => hand_in(project, active, &handoff)?,

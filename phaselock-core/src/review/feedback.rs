@@ -22,6 +22,9 @@ pub struct Feedback {
     pub comments: Vec<Comment>,
     /// For stray changes: the files that the decision is about. With none, it is about all.
     pub paths: Vec<String>,
+    /// With the approval of a plan or a slice: how many halts the agent may then go past.
+    /// `usize::MAX` means all.
+    pub ahead: Option<usize>,
 }
 
 impl Feedback {

@@ -107,7 +107,7 @@ pub fn load(project: &Project, id: &Option<String>) -> Option<Handoff> {
 
 /// Whether the slice's files changed after it was handed in.
 pub fn is_outdated(project: &Project, active: &ActivePlan) -> Result<bool> {
-    load(project, &active.handoff).map_or(Ok(false), |handoff| {
+    load(project, &active.work.handoff).map_or(Ok(false), |handoff| {
         Ok(work::since_opened(project, active)?.own != handoff.changes)
     })
 }

@@ -7,9 +7,12 @@ pub mod file_diff;
 pub mod handoff;
 pub mod looks;
 pub mod pending;
+pub mod queue;
 pub mod reject;
+pub mod request;
 mod secrets;
 mod test_output;
 
+mod takeover;
 pub mod verify;
 pub mod view;

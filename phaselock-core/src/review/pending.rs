@@ -2,14 +2,14 @@
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use phaselock_slice::{Plan, Tier};
+use phaselock_slice::{Plan, Progress, Tier};
 use serde::Serialize;
 
 use super::{
     file_diff::{self, FileDiff},
     handoff,
     looks::{self, LastLook},
-    reject,
+    queue, reject, takeover,
     view::{self, Review},
 };
 use crate::{
@@ -24,7 +24,7 @@ use crate::{
     },
     project::Project,
     rules::propose,
-    state::{ActivePlan, State, Stray},
+    state::{ActivePlan, State, Stray, plan::Request},
     text::{digest, json, list, slug},
     tree::{objects, version},
 };
@@ -71,6 +71,7 @@ impl Pending {
             Subject::Slice(review) | Subject::Diff(review) | Subject::Strays(review) => {
                 review.files.as_slice().into()
             }
+            Subject::Request(_) => Cow::default(),
         }
     }
 }
@@ -102,6 +103,8 @@ pub enum Subject {
     },
     /// Changes outside the plan. Approving keeps them, and rejecting undoes them.
     Strays(Review),
+    /// The agent asks for more files in the open slice.
+    Request(Request),
 }
 
 /// A plan as a person sees it.
@@ -127,13 +130,19 @@ pub struct PlanView {
     /// The same as `changes`, with the two whole texts.
     #[serde(skip)]
     pub since_approved: Option<FileDiff>,
+    /// The active plan that approving this one parks.
+    pub parks: Option<String>,
+    /// The exploration whose changes this plan takes over.
+    pub takes_over: Option<String>,
     /// What has changed since the person sent the plan back, if they did.
     pub last_look: Option<LastLook>,
 }
 
 pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> {
     let candidate = candidate::load(project, state, name)?;
-    let Candidate { text, plan, schedule, earlier } = &candidate;
+    let Candidate { text, plan, schedule, approved_before, .. } = &candidate;
+    let other = state.active().map(|active| active.name.clone()).filter(|other| other != name);
+    let takes_over = takeover::of(project, state, plan)?.is_some();
     let (tier, slices) = (plan.tier(), SliceStatus::all(schedule, false));
     let path = plan_path(name);
     let as_file = [file_diff::of_texts(&path, "", text)];
@@ -142,6 +151,8 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
         path,
         source: text.clone(),
         since_approved: None,
+        parks: other.clone().filter(|_| !takes_over),
+        takes_over: other.filter(|_| takes_over),
         name: name.to_owned(),
         tier,
         section: None,
@@ -149,7 +160,7 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
         changes: None,
         slices,
     };
-    if tier == Tier::Complex && earlier.as_ref().is_none_or(|earlier| earlier.tier != tier) {
+    if tier == Tier::Complex && approved_before.as_ref().is_none_or(|(_, before)| *before != tier) {
         let sections = tier.sections();
         let is_approved = |section: &&str| {
             signing::valid_gate(project, name, &slug(section))
@@ -171,9 +182,9 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
                 format!("# {}\n\n## {}\n{}", plan.title(), sections[done], text_of(sections[done]))
             }
         };
-    } else if let Some(old) = earlier
+    } else if let Some(old) = approved_before
         .as_ref()
-        .and_then(|earlier| objects::load(project, &earlier.digest).ok())
+        .and_then(|(digest, _)| objects::load(project, digest).ok())
         .filter(|old| old != text.as_bytes())
     {
         let change = file_diff::of_texts(&view.path, &String::from_utf8_lossy(&old), text);
@@ -184,14 +195,35 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
 
 pub const OUTDATED: &str = "files changed after `slice done`, so its evidence is void";
 
-/// The slice in review, even if it cannot be approved as it stands. Nothing is written.
-pub fn of_slice(project: &Project, state: &State, active: &ActivePlan) -> Result<Pending> {
-    let Some(handoff) = handoff::load(project, &active.handoff) else {
+/// The id of the slice that is next to be reviewed.
+pub fn first_in_line(active: &ActivePlan) -> Option<&String> {
+    let in_review = active.schedule.current().filter(|_| active.schedule.in_review());
+    active.schedule.first_queued().or(in_review).map(|slice| &slice.id)
+}
+
+/// The slice that a queued or halted one must wait for, since slices are reviewed in order.
+pub fn comes_before<'a>(active: &'a ActivePlan, id: &str) -> Option<&'a String> {
+    let mut slices = active.schedule.slices();
+    let first = slices.find(|(_, progress)| *progress != Progress::Done)?;
+    Some(&first.0.id).filter(|first| *first != id)
+}
+
+/// A slice that is queued or in review, even if it cannot be approved as it stands. Nothing is
+/// written.
+pub fn of_slice(
+    project: &Project,
+    state: &State,
+    active: &ActivePlan,
+    id: &str,
+) -> Result<Pending> {
+    let work = active.ahead.shelf.get(id).unwrap_or(&active.work);
+    let Some(handoff) = handoff::load(project, &work.handoff).filter(|it| it.slice.id == id) else {
         return refuse("the record of the slice in review is lost; run `phaselock approve`");
     };
     let review = view::of_handoff(project, state, &handoff)?;
+    let turn = comes_before(active, id).map(|first| format!("slice `{first}` comes first"));
     let is_outdated = review.evidence.problems.iter().any(|problem| problem == OUTDATED);
-    let obstacle = hold_in_the_way(state).or(is_outdated.then(|| OUTDATED.into()));
+    let obstacle = turn.or(hold_in_the_way(state)).or(is_outdated.then(|| OUTDATED.into()));
     Ok(Pending { obstacle, ..Pending::new(review.digest(active), Subject::Slice(review)) })
 }
 
@@ -201,16 +233,30 @@ fn hold_in_the_way(state: &State) -> Option<String> {
 }
 
 /// The slice in review. One whose evidence is void goes back to the agent.
-fn slice_to_approve(project: &Project, state: &State, active: &ActivePlan) -> Result<Pending> {
+fn slice_to_approve(
+    project: &Project,
+    state: &State,
+    active: &ActivePlan,
+    id: &str,
+) -> Result<Pending> {
+    let is_sound = match active.schedule.first_queued() {
+        Some(_) => queue::frozen(project, active, id).is_some(),
+        None => {
+            handoff::load(project, &active.work.handoff).is_some()
+                && !handoff::is_outdated(project, active)?
+        }
+    };
     if let Some(hold) = hold_in_the_way(state) {
         return refuse(hold);
-    } else if handoff::load(project, &active.handoff).is_some()
-        && !handoff::is_outdated(project, active)?
-    {
-        return of_slice(project, state, active);
+    } else if is_sound {
+        return of_slice(project, state, active, id);
     }
     reject::reopen_outdated(project)?;
     refuse(format!("{OUTDATED}; the slice is open again, until `phaselock slice done` passes"))
+}
+
+pub fn of_request(request: &Request) -> Pending {
+    Pending::new(digest(json(request)), Subject::Request(request.clone()))
 }
 
 pub fn of_rule(path: String, text: String) -> Pending {
@@ -263,18 +309,20 @@ pub fn next(
     let (state, given) =
         (&access.state, plan.map(|plan| drafts::chosen(project, Some(plan))).transpose()?);
     let name = match (state.active(), given) {
-        (Some(active), Some(given)) if active.name != given => {
-            return refuse(format!(
-                "the plan `{}` is active; finish it, or run `phaselock plan close`",
-                active.name
-            ));
+        (Some(active), Some(given)) if active.name != given => Some(given),
+        // An interruption is more urgent than the work that it interrupts.
+        (Some(_), None) if let Some(other) = drafts::interrupting(project, state).next() => {
+            Some(other)
         }
         (Some(active), given) if access.lapse.is_some() => {
             let is_rejected = drafts::has_ended(project, &active.name, &state.decisions);
             given.or_else(|| (!is_rejected).then(|| active.name.clone()))
         }
-        (Some(active), _) if active.schedule.in_review() => {
-            return slice_to_approve(project, state, active).map(Some);
+        (Some(active), _) if let Some(request) = &active.work.request => {
+            return Ok(Some(of_request(request)));
+        }
+        (Some(active), _) if let Some(id) = first_in_line(active) => {
+            return slice_to_approve(project, state, active, id).map(Some);
         }
         (Some(_), _) => None,
         (None, given) => {

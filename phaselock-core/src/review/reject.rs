@@ -6,6 +6,7 @@ use super::{
     feedback::Feedback,
     looks,
     pending::{self, Pending, Subject},
+    queue, request,
 };
 use crate::{
     access::{self, decisions, person},
@@ -14,7 +15,12 @@ use crate::{
     plan::drafts,
     project::Project,
     rules::propose,
-    state::{Decisions, answer::Look, journal},
+    state::{
+        Decisions,
+        answer::Look,
+        journal, store,
+        tally::{self, Mark},
+    },
     sys::files,
     text::{list, short_digest, slashed},
 };
@@ -30,8 +36,14 @@ enum Target {
 fn reopen(project: &Project, record: impl FnOnce(&mut Decisions)) -> Result<()> {
     decisions::grant(project, |state, _| {
         let Some(active) = state.active_mut() else { return refuse("no plan is active") };
-        active.schedule.reject().map_err(|error| Error::Refused(error.to_string()))?;
-        active.handoff = None;
+        if active.schedule.first_queued().is_some() {
+            queue::reopen_first(active)?;
+        } else {
+            active.schedule.reject().map_err(|error| Error::Refused(error.to_string()))?;
+            // Once a reopened slice has been handed in, the later ones have been fitted to that record.
+            let record = active.work.handoff.take();
+            active.work.reopened_from = active.work.reopened_from.take().and(record);
+        }
         record(&mut state.decisions);
         Ok(())
     })
@@ -92,6 +104,7 @@ fn send_back(
             "Nothing was signed. The agent gets your comments with your next prompt.".into()
         }
     };
+    tally::mark(project, Mark::Released);
     let comments = feedback.comments.iter().map(|it| format!(" {}: {}", it.place(), it.text));
     let words = feedback.reason.clone() + &String::from_iter(comments);
     journal::log(project, "reject", &format!("{outcome} {}", words.trim()));
@@ -102,6 +115,15 @@ fn send_back(
 pub fn shown(project: &Project, pending: &Pending, feedback: &Feedback) -> Result<String> {
     let target = match &pending.subject {
         Subject::Strays(_) => return undo(project, pending, feedback),
+        Subject::Request(shown) => {
+            let outcome = request::answer(project, shown, false, &feedback.for_agent())?;
+            tally::mark(project, Mark::Released);
+            journal::log(project, "reject", &outcome);
+            return Ok(outcome);
+        }
+        Subject::Slice(review) if let Some(first) = first_before(project, &review.slice)? => {
+            return refuse(format!("slices are decided in order, and `{first}` comes first"));
+        }
         Subject::Plan(view) => Target::Plan(view.name.clone()),
         Subject::Slice(review) => {
             Target::Slice { plan: review.plan.clone(), slice: review.slice.clone() }
@@ -118,6 +140,11 @@ pub fn shown(project: &Project, pending: &Pending, feedback: &Feedback) -> Resul
     let is_in_part = matches!(&pending.subject, Subject::Plan(view) if view.section.is_some());
     let look = looks::save(project, &pending.files(), &feedback.reason, &feedback.comments);
     send_back(project, target, &feedback, look.ok().filter(|_| !is_in_part))
+}
+
+fn first_before(project: &Project, slice: &str) -> Result<Option<String>> {
+    let state = store::current(project)?;
+    Ok(state.active().and_then(|active| pending::comes_before(active, slice).cloned()))
 }
 
 fn undo(project: &Project, pending: &Pending, feedback: &Feedback) -> Result<String> {
@@ -149,10 +176,20 @@ pub fn waiting(project: &Project, feedback: &Feedback) -> Result<String> {
     access::notice_waiting_plan(project, &mut access, usize::MAX);
     let state = &access.state;
     let (target, pending) = match (&access.facts.phase, state.active()) {
-        (Phase::InReview(slice), Some(active)) => (
-            Target::Slice { plan: active.name.clone(), slice: slice.clone() },
-            pending::of_slice(project, state, active).ok(),
-        ),
+        (_, Some(_)) if let Some(name) = drafts::interrupting(project, state).next() => {
+            (Target::Plan(name.clone()), pending::of_plan(project, state, &name).ok())
+        }
+        (Phase::Open(_), Some(active)) if let Some(request) = &active.work.request => {
+            return shown(project, &pending::of_request(request), feedback);
+        }
+        (Phase::Open(_) | Phase::InReview(_), Some(active))
+            if let Some(slice) = pending::first_in_line(active) =>
+        {
+            (
+                Target::Slice { plan: active.name.clone(), slice: slice.clone() },
+                pending::of_slice(project, state, active, slice).ok(),
+            )
+        }
         (Phase::Waiting(name), _) => {
             (Target::Plan(name.clone()), pending::of_plan(project, state, name).ok())
         }

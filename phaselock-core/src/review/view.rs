@@ -13,6 +13,7 @@ use super::{
     file_diff::{self, AtOpening, FileDiff},
     handoff::{self, Evidence, Handoff},
     looks::{self, LastLook},
+    queue,
 };
 use crate::{
     access,
@@ -20,7 +21,6 @@ use crate::{
     layout::plan_path,
     ledger::{
         blobs::Blobs,
-        unreviewed,
         work::{self, Share},
     },
     plan::{
@@ -46,9 +46,11 @@ pub struct Review {
     pub intent: String,
     /// The Markdown of the plan's section on invariants, if it has one.
     pub invariants: String,
+    /// The plan's tier, while it is active.
+    pub tier: Option<Tier>,
     /// The slice's id.
     pub slice: String,
-    /// `open`, `in_review` or `finished`.
+    /// `open`, `in_review`, `queued` or `finished`.
     pub state: &'static str,
     /// The plan's slices, while it is active.
     pub slices: Vec<SliceStatus>,
@@ -76,20 +78,19 @@ pub struct Review {
 impl Review {
     /// Names what a person sees of a slice in review: its record, and the changes to be signed.
     pub(crate) fn digest(&self, active: &ActivePlan) -> String {
-        digest(json(&(&active.handoff, &self.signed)))
+        let work = active.ahead.shelf.get(&self.slice).unwrap_or(&active.work);
+        digest(json(&(&work.handoff, &self.signed)))
     }
 }
 
 /// While the slice is the current one, what is unreviewed in it is asked of the ledger afresh, so
-/// that a person signs what `verify` will look for. A finished slice shows what it showed then.
+/// that a person signs what `verify` will look for. A queued or finished slice is shown as it stood.
 pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result<Review> {
     let Handoff { slice, changes, .. } = handoff;
     let active = state.active();
-    let (share, blobs) = match active {
-        Some(active) => {
-            let ledger = unreviewed::of_work_tree(project, state)?;
-            (work::share(project, active, &ledger, changes)?, ledger.blobs)
-        }
+    let is_queued = active.is_some_and(|active| active.queued().any(|id| *id == slice.id));
+    let (share, blobs) = match active.filter(|_| !is_queued) {
+        Some(active) => queue::share(project, state, active, changes)?,
         None => (handoff.share.clone().unwrap_or_default(), Blobs::new(project)),
     };
     let mut files = files_of(project, &blobs, &share, changes)?;
@@ -98,7 +99,7 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
         .for_each(|file| file.planned = slice.files.iter().any(|glob| glob.matches(&file.path)));
     let mut evidence = handoff.evidence.clone();
     evidence.test.iter_mut().for_each(|test| test.coloured = handoff.coloured_output.clone());
-    if let Some(active) = active.filter(|active| active.schedule.in_review()) {
+    if let Some(active) = active.filter(|active| active.schedule.in_review() && !is_queued) {
         let now = work::since_opened(project, active)?;
         evidence.outside = now.outside;
         evidence.problems.extend((now.own != *changes).then(|| super::pending::OUTDATED.into()));
@@ -118,9 +119,13 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
         last_look: looks::last(project, &state.decisions, &look, &files),
         rules: rules_behind(project, &evidence.findings),
         slice: slice.id.clone(),
-        state: active.map_or("finished", |active| {
-            if active.schedule.in_review() { "in_review" } else { "open" }
-        }),
+        tier: active.map(|active| active.tier),
+        state: match active {
+            None => "finished",
+            Some(_) if is_queued => "queued",
+            Some(active) if active.schedule.in_review() => "in_review",
+            Some(_) => "open",
+        },
         slices: active.map(|active| SliceStatus::all(&active.schedule, true)).unwrap_or_default(),
         untouched: slice.files.iter().filter(is_untouched).cloned().collect(),
         unknown: stray_diffs(
@@ -207,12 +212,16 @@ pub fn stray_diffs<'s>(
     Ok(files)
 }
 
-/// The slice in review, or the open one so far, or the last that was finished.
+/// The slice that is next to be reviewed, or the open one so far, or the last that was finished.
 pub fn current(project: &Project) -> Result<Review> {
     let access = access::current(project)?;
     let handoff = match access.state.active() {
         Some(active) => Some(
-            handoff::load(project, &active.handoff)
+            active
+                .schedule
+                .first_queued()
+                .and_then(|first| queue::frozen(project, active, &first.id))
+                .or_else(|| handoff::load(project, &active.work.handoff))
                 .map_or_else(|| evidence::gather(project, &access, active, Stage::Write), Ok)?,
         ),
         None => handoff::load(project, &access.state.decisions.handoff),
@@ -228,7 +237,7 @@ pub fn plan_graph(project: &Project, plan: Option<&str>) -> Result<Vec<SliceStat
     let (name, state) = (drafts::chosen(project, plan)?, store::current(project)?);
     let text = drafts::text(project, &name)?;
     let plan = Plan::parse(&text).map_err(Error::within(plan_path(&name)))?;
-    let active = state.active().filter(|active| active.name == name);
+    let active = state.decisions.plans.iter().find(|active| active.name == name);
     let mut schedule = progress::schedule(
         project,
         &name,

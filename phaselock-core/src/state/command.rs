@@ -98,6 +98,7 @@ impl Writable {
             files: files
                 .chain(
                     active
+                        .work
                         .accepted
                         .iter()
                         .map(|path| Pattern::new(path))

@@ -3,13 +3,18 @@
 pub mod answer;
 pub mod command;
 pub mod journal;
+pub mod parking;
+pub mod plan;
 pub mod store;
+pub mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use answer::{Answer, Look};
 use command::RunningCommand;
-use phaselock_slice::{Pattern, Schedule, Tier};
+use phaselock_slice::Pattern;
+pub use plan::ActivePlan;
+use plan::{Aside, Parent};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -31,6 +36,8 @@ pub struct State {
     pub hosts: Vec<Process>,
     /// The branch that was checked out at the last look.
     pub branch: Option<String>,
+    /// In a subagent's work tree: the slice that it was sent from.
+    pub parent: Option<Parent>,
     /// What a comparison that was made up later found, until the agent has been told.
     pub untold: Vec<String>,
     /// An earlier state was removed or damaged, so nobody knows what it held. Until a person
@@ -48,7 +55,7 @@ pub struct State {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Decisions {
-    /// The active plans, of which each branch has at most one.
+    /// The approved plans, the newest last. Each branch has at most one that is not parked.
     pub plans: Vec<ActivePlan>,
     /// Plans that were finished, rejected or closed, each with its digest. One waits again only if
     /// its text changes.
@@ -72,6 +79,8 @@ pub struct Decisions {
     pub waivers: Vec<Waiver>,
     /// What a person last said to the agent, and when.
     pub remark: Option<(u64, String)>,
+    /// The waivers and remarks of the plans and branches that are not at hand.
+    pub aside: BTreeMap<String, Aside>,
     /// A person's latest yes or no.
     pub answer: Option<Answer>,
     /// What was sent back and is not yet approved, by `PLAN` or `PLAN/SLICE`.
@@ -80,39 +89,6 @@ pub struct Decisions {
     pub handoff: Option<String>,
     /// The last plan that was revoked, kept so that approving it again goes on where it stood.
     pub revoked: Option<ActivePlan>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ActivePlan {
-    pub name: String,
-    /// The digest of the approved text, which is also the name of its saved copy.
-    pub digest: String,
-    pub tier: Tier,
-    pub schedule: Schedule,
-    /// The digest of each gate file that it rests on.
-    pub gates: BTreeMap<String, String>,
-    /// The digest of the signers. While that stays the same, no signature is verified again.
-    pub signers: String,
-    pub branch: Option<String>,
-    /// Branches that existed apart from the plan's own, so that switching to one parks the plan.
-    pub other_branches: BTreeSet<String>,
-    /// The snapshot from when the current slice opened.
-    pub baseline: String,
-    /// The commit that the plan's work starts from.
-    #[serde(default)]
-    pub commit: Option<String>,
-    /// The calls in the current slice that left changes of unknown origin, by number.
-    #[serde(default)]
-    pub calls_with_unknown: BTreeSet<u64>,
-    /// Files that joined the slice: a package tool's outputs, and accepted changes.
-    pub joined: BTreeSet<String>,
-    /// The accepted ones among them, which the agent may go on to edit.
-    #[serde(default)]
-    pub accepted: BTreeSet<String>,
-    /// Findings of earlier slices that a later one was expected to settle.
-    pub owed: Vec<phaselock_lint::Finding>,
-    /// The record of the slice in review.
-    pub handoff: Option<String>,
 }
 
 /// A change that no plan or grant opened.
@@ -146,7 +122,7 @@ pub struct Waiver {
 impl State {
     /// The plan of the checked-out branch.
     pub fn active(&self) -> Option<&ActivePlan> {
-        self.decisions.plans.iter().find(|plan| plan.branch == self.branch)
+        self.decisions.active_on(&self.branch)
     }
 
     /// Tells the commands that are running that this change is not theirs.
@@ -157,16 +133,13 @@ impl State {
     }
 
     pub fn active_mut(&mut self) -> Option<&mut ActivePlan> {
-        self.decisions.plans.iter_mut().find(|plan| plan.branch == self.branch)
+        self.decisions.plans.iter_mut().find(|plan| plan.branch == self.branch && !plan.is_parked)
     }
 }
 
 impl Decisions {
-    pub fn end_plan(&mut self, name: &str, digest: Option<String>) {
-        self.plans.retain(|plan| plan.name != name);
-        self.ended.extend(digest.map(|digest| (name.to_owned(), digest)));
-        self.waivers.clear();
-        self.looks.retain(|key, _| key.split('/').next() != Some(name));
+    pub fn active_on(&self, branch: &Option<String>) -> Option<&ActivePlan> {
+        self.plans.iter().find(|plan| plan.branch == *branch && !plan.is_parked)
     }
 
     /// The held and the unknown changes.

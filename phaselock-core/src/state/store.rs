@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{State, journal};
+use super::{Decisions, State, journal, parking};
 use crate::{
     error::{Error, Result, invalid},
     layout::{STATE, home::Home},
@@ -85,14 +85,15 @@ pub fn read(project: &Project) -> Result<State> {
 /// The state as it stands on the checked-out branch. Nothing is written.
 pub fn current(project: &Project) -> Result<State> {
     let mut state = read(project)?;
-    follow_branch(project, &mut state)?;
+    parking::follow_branch(project.git(), &mut state)?;
     Ok(state)
 }
 
 /// As [`current`], and stores the state if it is new, or if the folder or the branch has changed.
 pub fn refresh(project: &Project) -> Result<State> {
     let state = read(project)?;
-    let has_switched = !state.decisions.plans.is_empty()
+    let Decisions { plans, waivers, aside, .. } = &state.decisions;
+    let has_switched = !(plans.is_empty() && waivers.is_empty() && aside.is_empty())
         && project.git().branch().is_some_and(|now| Some(now) != state.branch);
     if project.fault.is_some() || (state.root == slashed(&project.root) && !has_switched) {
         return Ok(state);
@@ -135,24 +136,4 @@ fn write(project: &Project, state: &State) -> Result<()> {
         if state.is_beside_damaged { file_beside(project, &key) } else { project.root.join(STATE) };
     let body = json(state);
     files::write(&file, format!("phaselock-state {VERSION} {}\n{body}", seal(&key, &body)))
-}
-
-/// When the branch has changed, takes the plan along if the new branch was made from the plan's.
-fn follow_branch(project: &Project, state: &mut State) -> Result<()> {
-    let Some(branch) = project.git().branch().filter(|now| Some(now) != state.branch.as_ref())
-    else {
-        return Ok(());
-    };
-    let plans = &mut state.decisions.plans;
-    let is_taken = plans.iter().any(|plan| plan.branch.as_ref() == Some(&branch));
-    for plan in plans.iter_mut().filter(|plan| plan.branch.as_ref() != Some(&branch)) {
-        if !is_taken && plan.branch == state.branch && !plan.other_branches.contains(&branch) {
-            plan.other_branches = project.git().branches()?;
-            plan.branch = Some(branch.clone());
-        } else {
-            plan.other_branches.insert(branch.clone());
-        }
-    }
-    state.branch = Some(branch);
-    Ok(())
 }

@@ -7,5 +7,6 @@ pub mod objects;
 pub mod routine;
 
 pub mod snapshot;
+pub mod undo;
 pub mod version;
 pub mod watched;

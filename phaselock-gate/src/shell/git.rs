@@ -69,7 +69,7 @@ impl Walker<'_> {
         }
         self.found.has_effects = true;
         match command {
-            "push" => self.found.publishes = true,
+            "push" => (self.found.publishes, self.found.pushes) = (true, true),
             "commit" => {
                 self.found.publishes = true;
                 self.stage(&arguments, "-a --all", "-p --patch --interactive --pathspec-from-file");

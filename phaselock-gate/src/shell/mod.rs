@@ -91,6 +91,8 @@ pub struct Analysis {
     pub has_effects: bool,
     /// The command commits or pushes.
     pub publishes: bool,
+    /// The command pushes.
+    pub pushes: bool,
     /// The command makes git change the work tree, as a switch, stash, pull, merge or rebase does.
     pub moves_tree: bool,
     /// The revisions that the command switches to.
