@@ -189,6 +189,7 @@ def test_a_person_waits_for_a_running_command_and_is_told_why(waiting, host):
     terminal.expect("`./slow-tests` has not ended")
     host.end_command()
     assert host.hook("PostToolUse", **shell_call("./slow-tests")) == "{}\n"
+    terminal.expect("[y/N]")
     terminal.type("y\n")
     assert terminal.finish().returncode == 0
     assert verdict(waiting, "src/cart.py") is None

@@ -59,7 +59,8 @@ def kills(project, *words, payload=None):
         if payload:
             return project.execute(*command, stdin=json.dumps(payload)).returncode
         terminal = Terminal(command, project.root, project.env)
-        terminal.type("y\n")
+        if words[0] == "approve" and terminal.shows("[y/N]"):
+            terminal.type("y\n")
         return terminal.finish().returncode
 
     def start_again():

@@ -41,7 +41,7 @@ def call_once(project, name, **arguments):
     return connected(project, lambda _, call: call(name, **arguments))
 
 
-def test_the_six_tools_are_described_and_none_approves(shop):
+def test_the_seven_tools_are_described_and_none_approves(shop):
     tools = connected(shop, lambda session, _: session.list_tools()).tools
     assert {tool.name for tool in tools} == {
         "rules_search",
@@ -50,6 +50,7 @@ def test_the_six_tools_are_described_and_none_approves(shop):
         "lint",
         "slice_done",
         "rules_propose",
+        "wait",
     }
     assert all(tool.description and tool.input_schema["type"] == "object" for tool in tools)
 

@@ -91,6 +91,7 @@ def test_what_changes_while_the_person_reads_is_not_approved(project, is_review)
 def test_an_answer_with_a_remark_is_asked_again_and_the_outcome_is_stated(project):
     project.put(PLAN, plan_text(TWO_SLICES))
     terminal = project.terminal("approve")
+    terminal.expect("[y/N]")
     terminal.type("yes, but rename it\n")
     terminal.expect("y or n")
     assert project.denial("src/cart.py")

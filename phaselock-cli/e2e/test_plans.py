@@ -263,7 +263,7 @@ def test_an_amendment_shows_just_what_changed_and_keeps_finished_slices(project)
     assert project.state == "waiting"
     assert project.denial("src/two.py")
     shown = project.approve()
-    [added] = re.findall(r"^\+.*", shown, re.MULTILINE)
+    [added] = re.findall(r"^ +\d+ \+.*", shown, re.MULTILINE)
     assert "src/extra.py" in added and "The clock is injected" not in shown
     assert progress(project) == {"one": "done", "two": "open", "three": "pending"}
     assert project.denial("src/one.py")

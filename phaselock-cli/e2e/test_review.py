@@ -105,7 +105,8 @@ class Page(HTMLParser):
 
 def assert_complete(shown):
     assert "A total is never negative." in shown
-    assert '@@ -1,1 +1,4 @@\n-total = 0\n+import os  # noqa: F401\n+\n+if os.name:\n+    print("total")' in shown
+    added = [f"{number:9} +{line}" for number, line in enumerate(CODE.splitlines(), 1)]
+    assert "\n".join(["@@ -1,1 +1,4 @@", "   1      -total = 0", *added]) in shown
     assert re.search("src/cart.py:4.*NO-PRINT", shown)
     assert "New suppressions: 1" in shown and re.search("src/cart.py:1.*noqa", shown)
     assert "`echo 3 tests ran` passed" in shown and "│ 3 tests ran" in shown
