@@ -91,6 +91,8 @@ def slice_in_review(project):
     yield tool(project, "wait", seconds=0)
     yield command(project, "verify --json", "--base", "HEAD")
     yield command(project, "log --json")
+    yield command(project, "log --summary --json")
+    yield command(project, "plan list --json")
     yield event(project, "end")
 
 
