@@ -88,6 +88,7 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
             snapshot: snapshot::save(project, &before)?,
             held: undone(&state.decisions.hold),
             accounted_for: undone(&state.decisions.unknown),
+            unknown: state.decisions.unknown.keys().cloned().collect(),
             ..running
         };
         state.running.insert(command.call.to_owned(), running);

@@ -76,11 +76,10 @@ pub fn run(
         }
         match consequence {
             // Undoing a stray change settles it, but what was undone may have been a person's work.
-            Consequence::Nothing if state.decisions.unknown.contains_key(&change.path) => {
+            Consequence::Nothing if running.unknown.contains(&change.path) && !running.restores => {
                 free.insert(change.path);
             }
-            Consequence::Nothing if running.held.contains_key(&change.path) => undone.push(change),
-            Consequence::Nothing => {}
+            Consequence::Nothing => undone.push(change),
             Consequence::Lint | Consequence::Join => {
                 free.insert(change.path.clone());
                 aftermath.written.push(change.path);

@@ -42,6 +42,8 @@ pub struct RunningCommand {
     pub git_before: Option<GitBefore>,
     /// The files that were held when it started, each with the version that ends its hold.
     pub held: BTreeMap<String, Option<Version>>,
+    /// The files that had a change of unknown origin when it started.
+    pub unknown: BTreeSet<String>,
     /// Versions that someone else is known to have written meanwhile.
     pub accounted_for: BTreeMap<String, Option<Version>>,
     pub undo: Option<Box<Undo>>,
