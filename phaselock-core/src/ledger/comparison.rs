@@ -78,11 +78,10 @@ pub fn run(
         }
         match consequence {
             // Undoing a stray change settles it, but what was undone may have been a person's work.
-            Consequence::Nothing if state.decisions.unknown.contains_key(&change.path) => {
+            Consequence::Nothing if running.unknown.contains(&change.path) && !running.restores => {
                 free.insert(change.path);
             }
-            Consequence::Nothing if running.held.contains_key(&change.path) => undone.push(change),
-            Consequence::Nothing => {}
+            Consequence::Nothing => undone.push(change),
             Consequence::Lint | Consequence::Join => {
                 // A file that the command does not name may have been saved by a person meanwhile.
                 if facts.is_named || running.kind == Kind::SliceCheck {
