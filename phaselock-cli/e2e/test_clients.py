@@ -29,20 +29,20 @@ def guard(blank, *hosts):
     return blank.create(SHOP, *(f"--host={host}" for host in hosts), "--no-packs", "--no-model")
 
 
-def requests(project, client, steps, *client_flags, prompt=PROMPT):
+def requests(project, client, steps, *client_flags, prompt=PROMPT, subagents=None):
     """Runs the client to its end, and gives each request that the model got."""
     home, script = project.home / client, project.home / "script.json"
     home.mkdir(exist_ok=True)
     # Codex runs commands in a login shell, which takes its PATH from the profile.
     (home / ".profile").write_text(f"export PATH={shlex.quote(project.env['PATH'])}\n")
-    script.write_text(json.dumps({"prompt": prompt, "steps": steps}))
+    script.write_text(json.dumps({"prompt": prompt, "steps": steps, "subagents": subagents or {}}))
     done = project.execute(
         *(sys.executable, DRIVE, client, project.root, script),
         *("--bin", TOOLS / "node/node_modules/.bin" / client, "--home", home),
         *("--env", f"PHASELOCK_HOME={project.env['PHASELOCK_HOME']}", "--timeout", 300, "--", *client_flags),
     )
     assert done.returncode == 0, done.stderr
-    made = [json.loads(line) for line in done.stdout.splitlines()]
+    made = [request for request in map(json.loads, done.stdout.splitlines()) if request["thread"] == "main"]
     # A stop that is blocked, or is not, changes the number of requests.
     assert len(made) == len(steps) + ("say" not in steps[-1]), done.stderr
     return made

@@ -84,7 +84,7 @@ pub fn run(
             Consequence::Nothing => undone.push(change),
             Consequence::Lint | Consequence::Join => {
                 // A file that the command does not name may have been saved by a person meanwhile.
-                if facts.is_named || running.kind == Kind::SliceCheck {
+                if (facts.is_named || running.kind == Kind::SliceCheck) && !is_late {
                     exploration::record(state, &change.path, change.before, change.after);
                 }
                 free.insert(change.path.clone());

@@ -22,6 +22,7 @@ pub fn of(project: &Project, state: &State, plan: &Plan) -> Result<Option<SliceW
     }
     // A file that no slice names joins the first one, so that it is tidied up or reviewed there.
     let mut work = SliceWork { handoff: None, request: None, ..explored.work.clone() };
+    (work.calls_with_unknown, work.edits) = Default::default();
     work.accepted.extend(others.iter().cloned());
     work.joined.extend(others);
     Ok(Some(work))

@@ -1,24 +1,25 @@
-//! Random days of work against real git: two agents, a person, git's moves, hooks that never run
-//! and lost state. A small model beside the engine says what must hold after every step.
+//! Random days of work against real git: two agents, a person, git's moves, killed calls, lost
+//! state, running ahead, parked plans and explorations. A small model beside the engine says what
+//! must hold after every step.
 //!
 //! `PHASELOCK_MODEL_SECONDS=1800` goes on with further seeds for that long, from
 //! `PHASELOCK_MODEL_SEED` if that is set.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::Path,
     time::{Duration, Instant},
 };
 
-use phaselock_core::{Status, Subject};
+use phaselock_core::{Feedback, Status, Subject};
 use serde_json::json;
 
 use crate::shop::Shop;
 
 const FILES: [&str; 4] = ["a.txt", "b.txt", "c.txt", "new.txt"];
 const SEEDS: u64 = 6;
-const STEPS: usize = 40;
+const STEPS: usize = 50;
 
 struct Day {
     shop: Shop,
@@ -31,9 +32,13 @@ struct Day {
     persons_lines: Vec<String>,
     /// The files on which the last step may have started a hold.
     may_be_held: BTreeSet<&'static str>,
-    /// The current slice, and the calls in it that changed a file outside it.
-    calls_outside: (String, usize),
-    /// Each file that the person accepted into a slice, with that slice. The agent may edit it there.
+    /// For each slice, the calls in it that changed a file outside it.
+    calls_outside: BTreeMap<String, usize>,
+    /// A person's lines that were saved while a command named their file.
+    saved_meanwhile: BTreeSet<String>,
+    /// How often each lane was really taken.
+    lanes: BTreeMap<&'static str, usize>,
+    /// Each file that may have joined a slice, with that slice. The agent may then edit it there.
     accepted: BTreeSet<(String, String)>,
 }
 
@@ -54,6 +59,8 @@ impl Day {
             persons_lines: Vec::new(),
             may_be_held: BTreeSet::new(),
             calls_outside: Default::default(),
+            saved_meanwhile: BTreeSet::new(),
+            lanes: BTreeMap::new(),
             accepted: BTreeSet::new(),
         }
     }
@@ -120,19 +127,14 @@ impl Day {
             json!({"event": "prompt", "session": "agent"})
         });
         let slice = slice_of(&status);
-        let is_accepted = |file: &str| {
-            status.state == "open" && self.accepted.contains(&(file.into(), slice.clone()))
-        };
-        changed.retain(|file| !is_writable(&status, file) && !is_accepted(file));
-        if self.calls_outside.0 != slice {
-            self.calls_outside = (slice, 0);
-        }
-        self.calls_outside.1 +=
-            usize::from(!changed.is_empty() && is_reported && status.state == "open");
-        let is_by_timing = is_reported && (status.state != "open" || self.calls_outside.1 >= 3);
+        changed.retain(|file| !is_writable(&status, file));
+        let calls = self.calls_outside.entry(slice.clone()).or_default();
+        *calls += usize::from(!changed.is_empty() && is_reported && status.state == "open");
+        let is_by_timing = is_reported && (status.state != "open" || *calls >= 3);
         self.may_be_held.extend(changed.iter().filter(|file| is_by_timing || text.contains(*file)));
         let now = self.shop.agent.status().unwrap();
-        for file in changed.iter().filter(|file| text.contains(*file)) {
+        let has_joined = |file: &str| self.accepted.contains(&(file.into(), slice.clone()));
+        for file in changed.iter().filter(|file| text.contains(*file) && !has_joined(file)) {
             assert!(now.hold.contains(&(*file).into()), "{file} is not held: {:#?}", self.story);
         }
     }
@@ -145,6 +147,7 @@ impl Day {
             match meanwhile {
                 0 | 1 => {
                     day.person_edits(other);
+                    day.saved_meanwhile.extend(day.persons_lines.last().cloned());
                     changed.push(other);
                 }
                 2 => day.writes("second agent", other),
@@ -189,30 +192,66 @@ impl Day {
         self.story.push(format!("the {who} writes {file}: {}", outcome.is_ok()));
     }
 
+    fn agent_plans(&mut self) {
+        let name = format!("plan-{}", self.story.len());
+        let files =
+            [self.file(), if self.random.bool() { "*.txt" } else { self.file() }, self.file()];
+        match self.random.u8(..6) {
+            0 | 1 => self.shop.plan_of_tier(&name, "explore", &["*.txt"]),
+            2 => self.shop.plan_of_tier(&name, "patch", &files[..1]),
+            _ => self.shop.plan(&name, &files),
+        }
+    }
+
+    fn discard_exploration(&mut self) {
+        let text = |shop: &Shop| FILES.map(|file| shop.read(file)).concat();
+        let before = text(&self.shop);
+        let discarded = self.shop.agent.discard_exploration();
+        *self.lanes.entry("discarded").or_default() += discarded.map_or(0, |it| it.undone.len());
+        let after = text(&self.shop);
+        for line in self.persons_lines.iter().filter(|line| !self.saved_meanwhile.contains(*line)) {
+            assert!(
+                after.contains(line) || !before.contains(line),
+                "`{line}` is gone: {:#?}",
+                self.story
+            );
+        }
+    }
+
     /// Approves what waits, or else a new plan, or now and then all that is unreviewed.
     fn person_approves(&mut self, status: &Status) {
-        if status.plan.is_none() {
-            let files = [self.file(), if self.random.bool() { "*.txt" } else { self.file() }];
-            self.shop.plan(&format!("plan-{}", self.story.len()), &files);
+        if status.plan.is_none() || self.random.u8(..8) == 0 {
+            self.agent_plans();
         }
-        let person = &self.shop.person;
+        let (person, mut feedback) = (&self.shop.person, Feedback::default());
+        feedback.ahead = self.random.bool().then(|| self.random.usize(1..4));
         let pending = if self.random.u8(..10) == 0 {
             person.pending_diff("main")
         } else {
             person.pending(None)
         };
-        let Some(pending) =
-            pending.ok().flatten().filter(|pending| person.approve(pending).is_ok())
+        let Some(pending) = pending
+            .ok()
+            .flatten()
+            .filter(|pending| person.approve_with(pending, &feedback).is_ok())
         else {
             return;
         };
+        if let Subject::Plan(plan) = pending.subject() {
+            *self.lanes.entry("parked").or_default() += usize::from(plan.parks.is_some());
+            let slice = slice_of(&person.status().unwrap());
+            let joined = FILES.iter().filter(|_| plan.takes_over.is_some());
+            self.accepted.extend(joined.map(|file| ((*file).into(), slice.clone())));
+        }
         if let Subject::Slice(review) | Subject::Diff(review) = pending.subject() {
+            *self.lanes.entry("queued").or_default() += usize::from(review.state == "queued");
             self.approved
                 .extend(review.files.iter().flat_map(|file| file.diff.lines()).map(String::from));
-            // What was signed is what `verify` accepts.
+            // What was signed is what `verify` accepts, unless a later slice has gone on from it.
             let uncovered = person.verify("main", None).unwrap().uncovered;
             assert!(
-                review.files.iter().all(|file| !uncovered.contains(&file.path)),
+                !status.queued.is_empty()
+                    || review.files.iter().all(|file| !uncovered.contains(&file.path)),
                 "{uncovered:?}: {:#?}",
                 self.story
             );
@@ -220,7 +259,7 @@ impl Day {
     }
 
     fn step(&mut self, status: &Status) {
-        let (choice, file) = (self.random.u8(..32), self.file());
+        let (choice, file) = (self.random.u8(..41), self.file());
         let in_slice = FILES.into_iter().find(|file| is_writable(status, file)).unwrap_or(file);
         self.story.push(format!("choice {choice} with {file}, in state {}", status.state));
         let (agent, person) = (self.shop.agent.clone(), self.shop.person.clone());
@@ -251,7 +290,15 @@ impl Day {
             }
             29 if status.paused_until.is_some() => drop(person.resume()),
             29 => drop(person.pause(Duration::from_secs(600))),
-            30 if status.state == "in_review" => drop(person.reject("Again")),
+            32..=36 => {
+                self.writes("agent", in_slice);
+                drop(agent.slice_done());
+            }
+            37 | 38 => self.discard_exploration(),
+            39 | 40 => {
+                let is_reopened = person.reject("Again").is_ok() && !status.queued.is_empty();
+                *self.lanes.entry("reopened").or_default() += usize::from(is_reopened);
+            }
             30 => drop(person.close_plan()),
             _ if self.random.bool() => self.shop.put(".phaselock/local/state", "damaged"),
             _ => drop(fs::remove_file(self.shop.root.join(".phaselock/local/state"))),
@@ -307,8 +354,8 @@ fn all_text_below(folder: &Path) -> String {
         .collect()
 }
 
-/// Gives how many changed lines were approved, so that the test can tell that it got somewhere.
-fn live_through(seed: u64) -> usize {
+/// Counts what was done, so that the test can tell that it got somewhere.
+fn live_through(seed: u64) -> BTreeMap<&'static str, usize> {
     let mut day = Day::new(seed);
     let mut status = day.shop.agent.status().unwrap();
     for _ in 0..STEPS {
@@ -317,7 +364,9 @@ fn live_through(seed: u64) -> usize {
         day.check(&status, &now);
         status = now;
     }
-    day.approved.iter().filter(|line| line.starts_with(['+', '-'])).count()
+    let approved = day.approved.iter().filter(|line| line.starts_with(['+', '-']));
+    day.lanes.extend([("approved lines", approved.count()), ("sequences", 1)]);
+    day.lanes
 }
 
 #[test]
@@ -327,8 +376,12 @@ fn nothing_is_accepted_unseen_or_lost_and_nobody_is_blamed_wrongly() {
         (number("PHASELOCK_MODEL_SEED"), Duration::from_secs(number("PHASELOCK_MODEL_SECONDS")));
     let start = Instant::now();
     let seeds = (first..).take_while(|seed| *seed < first + SEEDS || start.elapsed() < length);
-    let approved: Vec<_> = seeds.map(live_through).collect();
-    let total: usize = approved.iter().sum();
-    println!("{} sequences of {STEPS} steps, with {total} approved lines", approved.len());
-    assert!(total > 0);
+    let mut totals = BTreeMap::<_, usize>::new();
+    seeds
+        .flat_map(live_through)
+        .for_each(|(what, count)| *totals.entry(what).or_default() += count);
+    println!("With {STEPS} steps in each sequence: {totals:?}");
+    for what in ["approved lines", "queued", "reopened", "parked", "discarded"] {
+        assert!(totals.get(what).is_some_and(|count| *count > 0), "nothing was {what}");
+    }
 }

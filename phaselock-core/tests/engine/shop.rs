@@ -112,12 +112,16 @@ impl Shop {
 
     /// Writes a plan whose slices follow one another, each with one file or glob.
     pub fn plan(&self, name: &str, files: &[&str]) {
+        self.plan_of_tier(name, "standard", files);
+    }
+
+    pub fn plan_of_tier(&self, name: &str, tier: &str, files: &[&str]) {
         let slice = |(n, file): (usize, &&str)| {
             let after = Vec::from_iter(n.checked_sub(1).map(|n| format!("s{n}")));
             format!("  - {}\n", json!({"id": format!("s{n}"), "after": after, "files": [file]}))
         };
         let slices: String = files.iter().enumerate().map(slice).collect();
-        let text = format!("---\ntier: standard\nslices:\n{slices}---\n{SECTIONS}");
+        let text = format!("---\ntier: {tier}\nslices:\n{slices}---\n{SECTIONS}");
         self.put(&format!(".phaselock/plans/{name}.md"), &text);
     }
 
