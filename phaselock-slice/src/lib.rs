@@ -28,6 +28,7 @@
 //! ```
 
 mod check;
+mod draft;
 mod graph;
 mod meaning;
 mod pattern;
@@ -36,6 +37,7 @@ mod prose;
 mod schedule;
 
 pub use check::Surroundings;
+pub use draft::Draft;
 pub use pattern::Pattern;
 pub use plan::{Plan, Problem, Slice, Tier};
 pub use prose::Section;
