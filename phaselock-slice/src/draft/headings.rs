@@ -1,15 +1,19 @@
 //! What a heading says about the text below it.
 
+use super::mentions::asks_to_write;
+
 const PHASE_WORDS: &str = "phase step stage task milestone part slice sprint session wave pr";
 const CHOICE_WORDS: &str = "option approach alternative decision risk question scenario level";
 const BACKGROUND: &str = "context,background,overview,summary,why,goal,goals,problem,analysis,\
     notes,risks,findings,research,architecture,prerequisites,assumptions,verification,verify,\
-    validation,acceptance criteria,success criteria,call path,invariants,seams,failure modes";
+    acceptance criteria,success criteria,call path,invariants,seams,failure modes";
 const BACKGROUND_OPENINGS: &str = "current ,existing ,root cause,problem statement,\
     verification ,manual test,manual verif,final verif,open question";
-const EXCLUDED_PHRASES: &str = "out of scope,not in scope,non goals,alternatives,future work,\
-    future enhancements,references,for reference,reference files,reference only,to reuse,to read,\
-    read only,unchanged,no changes,not modif,not chang,not touch,not to ,not doing,rollback plan";
+const EXCLUDED_PHRASES: &str = "out of scope,not in scope,non goals,future work,not doing,\
+    future enhancements,for reference,reference only,no changes,not modif,not chang,not touch";
+/// In a numbered heading these describe a feature, as in "Step 2: Add a read-only mode".
+const EXCLUDED_UNLESS_NUMBERED: &str =
+    "alternatives,references,reference files,to reuse,to read,read only,unchanged,not to ";
 const CHANGE_STEMS: &str = "modif chang creat new edit updat touch delet affect critical summary";
 
 /// What the files under a heading are named for.
@@ -80,7 +84,9 @@ pub(super) fn topic(heading: &str) -> Topic {
     let lead = title.split(['&', '/', '(', ':']).next().unwrap_or_default();
     let lead = words(lead.split(" and ").next().unwrap_or_default()).join(" ");
     let has = |start: &str| spaced.contains(&format!(" {start}"));
-    if EXCLUDED_PHRASES.split(',').any(has) && !has("update") && !has("remove") {
+    let is_excluded = EXCLUDED_PHRASES.split(',').any(has)
+        || (numbering(heading).is_none() && EXCLUDED_UNLESS_NUMBERED.split(',').any(has));
+    if is_excluded && !asks_to_write(&title) {
         Topic::Excluded
     } else if lead == "impact"
         || lead == "files"

@@ -26,6 +26,7 @@ const TITLE_LABELS: [&str; 7] = [
     "proposal",
     "change",
 ];
+const DASHES: [char; 4] = [' ', '-', '–', '—'];
 /// In bytes. It leaves room for a number within the limit on an id's length.
 const LONGEST_ID: usize = 40;
 
@@ -84,12 +85,11 @@ impl Draft {
     pub fn gaps(&self) -> String {
         let phases = || self.work.phases.iter();
         let has_slices = phases().any(|phase| !phase.files.is_empty());
-        let lacks_files = |phase: &&Phase| {
-            has_slices && phase.asks_to_write && phase.files.is_empty() && !phase.heading.is_empty()
-        };
-        let steps = phases().filter(lacks_files).map(|Phase { heading, .. }| {
-            format!("\nTODO: \"{heading}\" names no files; give it a slice if it writes any.\n")
-        });
+        let steps = phases().filter(|phase| has_slices && phase.lacks_files).map(
+            |Phase { heading, .. }| {
+                format!("\nTODO: \"{heading}\" names no files; give it a slice if it writes any.\n")
+            },
+        );
         let is_placed = |name: &str| {
             let ending = format!("/{name}");
             phases().flat_map(|phase| &phase.files).any(|file| file.as_str().ends_with(&ending))
@@ -108,10 +108,10 @@ impl Draft {
         }
         let mut taken = BTreeSet::new();
         let slices = phases.iter().zip(1..).map(|(phase, position)| {
-            let mut id = match (phase.heading.as_str(), position) {
-                ("", 1) => "main".to_owned(),
-                ("", _) => "other-files".to_owned(),
-                (heading, _) => id_for(heading),
+            let mut id = match phase.heading.as_str() {
+                "" if phases.len() == 1 => "main".to_owned(),
+                "" => "other-files".to_owned(),
+                heading => id_for(heading),
             };
             while !taken.insert(id.clone()) {
                 id = format!("{id}-{position}");
@@ -127,21 +127,21 @@ fn id_for(heading: &str) -> String {
     let title = headings::numbering(heading).map_or(heading, |(_, title)| title);
     let title = title.split(" (").next().unwrap_or_default();
     // "User Story 1 - Sign up" is better known by its name, and a path by its last part.
-    let story = title.trim().strip_prefix("User Story ").and_then(|story| story.split_once(' '));
-    let title = story.map_or(title, |(_, name)| name);
+    let mut parts = title.trim_start_matches(DASHES).split(" — ").flat_map(|t| t.split(" - "));
+    let title = parts.find(|part| !part.starts_with("User Story ")).unwrap_or(title);
     let title: Vec<_> = title.split(' ').filter_map(|word| word.rsplit('/').next()).collect();
     let mut words = headings::words(&title.join(" "));
+    words.retain(|word| !headings::is_among(word, "a an the and to of for with"));
     if words.is_empty() {
         words = headings::words(heading);
     }
     words.truncate(4);
-    while words.last().is_some_and(|last| headings::is_among(last, "a the and to in of for with")) {
+    while words.len() > 1 && words.join("-").len() > LONGEST_ID {
         words.pop();
     }
     let id = words.join("-");
     let fitting = id.char_indices().take_while(|(at, _)| *at < LONGEST_ID).map(|(_, c)| c);
-    let id: String = fitting.filter(|c| c.is_alphanumeric() || *c == '-').collect();
-    if id.is_empty() { "step".into() } else { id }
+    fitting.filter(|c| c.is_alphanumeric() || *c == '-').collect()
 }
 
 fn quoted(path: &str) -> String {

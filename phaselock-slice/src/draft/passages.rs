@@ -1,6 +1,6 @@
 //! Markdown as a flat list of headings, list items, table rows and paragraphs.
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 /// The depth of a bold line that stands in for a heading, which is below all real headings.
 const BOLD_HEADING: usize = 7;
@@ -24,6 +24,22 @@ pub(super) struct Passage {
 
 /// The passages in order. Code blocks, comments and struck-out text are left out.
 pub(super) fn passages(markdown: &str) -> Vec<Passage> {
+    // A plan that was copied from a terminal is indented, which Markdown takes for code.
+    let is_copied = indented_bytes(markdown) > markdown.len() / 2;
+    if is_copied {
+        parse(&markdown.lines().map(str::trim_start).collect::<Vec<_>>().join("\n"))
+    } else {
+        parse(markdown)
+    }
+}
+
+fn indented_bytes(markdown: &str) -> usize {
+    let indented = Event::Start(Tag::CodeBlock(CodeBlockKind::Indented));
+    let events = Parser::new(markdown).into_offset_iter();
+    events.filter(|(event, _)| *event == indented).map(|(_, span)| span.len()).sum()
+}
+
+fn parse(markdown: &str) -> Vec<Passage> {
     let options =
         Options::ENABLE_TASKLISTS | Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let mut found = Vec::new();

@@ -15,7 +15,8 @@ pub(super) struct Phase {
     /// The heading, which is empty for the work outside all phases.
     pub heading: String,
     pub files: Vec<Pattern>,
-    pub asks_to_write: bool,
+    /// It asks for something to be written, but names no file at all.
+    pub lacks_files: bool,
 }
 
 /// What is left to do.
@@ -49,6 +50,10 @@ pub(super) fn work(tasks: &str, background: &[&str], places: Places) -> Work {
     if !is_finished(&lines) {
         outside.extend(background.iter().filter(|line| line.1 == Topic::FileList));
         reader.read("", &outside);
+        // Files that no phase names most likely belong to the first phase that names none.
+        if let Some(first) = reader.work.phases.iter().position(|phase| phase.lacks_files) {
+            reader.work.phases[first..].rotate_right(1);
+        }
     }
     reader.work.has_ticked_tasks = lines.iter().any(|line| line.0.ticked == Some(true));
     reader.work
@@ -82,10 +87,12 @@ impl Reader<'_> {
     fn read(&mut self, heading: &str, lines: &[&Line]) {
         let mut phase = Phase { heading: heading.to_owned(), ..Phase::default() };
         let mut listed = BTreeSet::new();
+        let (mut writes, mut names_files) = (false, false);
         for line in lines {
-            phase.asks_to_write |= line.1 == Topic::Work && asks_to_write(&line.0.text);
+            writes |= line.1 == Topic::Work && asks_to_write(&line.0.text);
             let is_repeat_wanted = !heading.is_empty() || line.0.ticked == Some(false);
             for place in self.places_in(line) {
+                names_files = true;
                 match place {
                     Place::Known(file) => {
                         let is_wanted = is_repeat_wanted || !self.seen.contains(&file);
@@ -97,6 +104,7 @@ impl Reader<'_> {
                 }
             }
         }
+        phase.lacks_files = writes && !names_files && !heading.is_empty();
         self.work.phases.push(phase);
     }
 }

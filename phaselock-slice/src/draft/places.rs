@@ -132,7 +132,7 @@ impl<'a> Places<'a> {
         });
         let has_name = is_among(name, USUAL_NAMES)
             || extension_of(name).is_some_and(|ending| is_listed(ending) || is_used(ending))
-            || (name == "**" && !folders.is_empty());
+            || (is_among(name, "* **") && self.starts_at_root(path));
         let is_library = !self.starts_at_root(path) && is_among(&name.to_lowercase(), LIBRARIES);
         has_name && !is_library && (!is_address || self.top_folders.contains(first))
     }

@@ -139,7 +139,7 @@ fn only_a_phase_that_writes_is_asked_for_its_files() {
 fn a_list_of_affected_files_adds_those_that_no_task_names() {
     let proposal = "## Why\nsrc/cart.py is slow.\n## Impact\n- README.md, src/done.py, points.py";
     let slices = slices_of(&draft(PHASES, &[proposal]), Tier::Standard);
-    assert_eq!(slices[2..], ["other-files: README.md"]);
+    assert_eq!(slices[1..], ["other-files: README.md", "polish: src/points.py"]);
 }
 
 #[test]
@@ -152,6 +152,27 @@ fn a_patch_is_one_slice_and_ids_are_unique() {
 #[test]
 fn a_finished_plan_gets_a_placeholder() {
     assert_files("Edit README.md\n- [x] Edit src/cart.py", "path/to/file");
+}
+
+#[test]
+fn a_plan_copied_from_a_terminal_is_not_taken_for_code() {
+    assert_files(
+        "Points\n\n     Steps\n\n     - Edit src/cart.py and src/tax/*",
+        "src/cart.py src/tax/*",
+    );
+}
+
+#[test]
+fn an_id_is_the_name_of_its_phase() {
+    assert_eq!(id_for("Phase 5: User Story 3 + User Story 4 — Sign In (Priority: P1)"), "sign-in");
+    assert_eq!(id_for("Story 2 — Add a cache to `src/cart.py` — M"), "add-cache-cart-py");
+    assert_eq!(id_for("Step 3"), "step-3");
+}
+
+#[test]
+fn a_step_counts_whatever_its_feature_is_called() {
+    let text = "## Step 1: Read-only mode\nsrc/cart.py\n## Step 2: Validation\nREADME.md";
+    assert_eq!(slices(text), ["read-only-mode: src/cart.py", "validation: README.md"]);
 }
 
 proptest! {
