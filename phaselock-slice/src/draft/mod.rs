@@ -84,7 +84,8 @@ impl Draft {
     /// A `TODO:` paragraph for each thing that the slices lack. It is empty if they lack nothing.
     pub fn gaps(&self) -> String {
         let phases = || self.work.phases.iter();
-        let has_slices = phases().any(|phase| !phase.files.is_empty());
+        // If no phase names a file, the one slice of the whole plan serves them all.
+        let has_slices = phases().any(|phase| !phase.files.is_empty() && !phase.heading.is_empty());
         let steps = phases().filter(|phase| has_slices && phase.lacks_files).map(
             |Phase { heading, .. }| {
                 format!("\nTODO: \"{heading}\" names no files; give it a slice if it writes any.\n")

@@ -24,6 +24,8 @@ pub(super) struct Passage {
 
 /// The passages in order. Code blocks, comments and struck-out text are left out.
 pub(super) fn passages(markdown: &str) -> Vec<Passage> {
+    // Markdown knows no heading or list whose marker is followed by a no-break space.
+    let markdown = &markdown.replace(['\u{a0}', '\u{202f}'], " ");
     // A plan that was copied from a terminal is indented, which Markdown takes for code.
     let is_copied = indented_bytes(markdown) > markdown.len() / 2;
     if is_copied {

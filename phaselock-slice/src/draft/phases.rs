@@ -104,6 +104,11 @@ impl Reader<'_> {
                 }
             }
         }
+        // A heading often gives just the name of a file whose path follows below it.
+        phase.files.retain(|file| {
+            let is_spelled_out = |other: &Pattern| other.as_str().ends_with(&format!("/{file}"));
+            !(heading.contains(file.as_str()) && listed.iter().any(is_spelled_out))
+        });
         phase.lacks_files = writes && !names_files && !heading.is_empty();
         self.work.phases.push(phase);
     }

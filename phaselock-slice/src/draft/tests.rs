@@ -175,6 +175,19 @@ fn a_step_counts_whatever_its_feature_is_called() {
     assert_eq!(slices(text), ["read-only-mode: src/cart.py", "validation: README.md"]);
 }
 
+#[test]
+fn a_name_in_a_heading_gives_way_to_the_path_below_it() {
+    let text = "##\u{a0}Step 1: Update README.md\n**File:** `api/README.md`";
+    assert_eq!(slices(text), ["update-readme-md: api/README.md"]);
+}
+
+#[test]
+fn steps_within_one_file_are_not_asked_for_theirs() {
+    let text = "## Changes to src/cart.py\n### 1. Add a total\nAdd a sum.\n### 2. Add tax\nAdd it.";
+    assert_files(text, "src/cart.py");
+    assert_eq!(draft(text, &[]).gaps(), "");
+}
+
 proptest! {
     #[test]
     fn any_text_gives_front_matter_that_parses(
