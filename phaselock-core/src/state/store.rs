@@ -133,6 +133,10 @@ fn write(project: &Project, state: &State) -> Result<()> {
     };
     let file =
         if state.is_beside_damaged { file_beside(project, &key) } else { project.root.join(STATE) };
+    // A state that was once kept beside a damaged one must not come back at the next damage.
+    if state.is_new && !state.is_beside_damaged {
+        files::remove(&file_beside(project, &key))?;
+    }
     let body = json(state);
     files::write(&file, format!("phaselock-state {VERSION} {}\n{body}", seal(&key, &body)))
 }
