@@ -81,7 +81,8 @@ pub enum Command {
         #[arg(long, value_name = "REF", conflicts_with = "plan")]
         diff: Option<String>,
         /// Let the agent go on past this many halts; those slices are queued for your review
-        #[arg(long, value_name = "N|all", value_parser = halts, conflicts_with_all = ["watch", "diff"])]
+        #[arg(long, value_name = "N|all", value_parser = halts)]
+        #[arg(conflicts_with_all = ["watch", "diff"])]
         ahead: Option<usize>,
     },
     /// Decide on all that waits, in all of your work trees, in a page of your browser
@@ -263,11 +264,12 @@ pub struct Init {
 pub enum Plan {
     /// Write a template
     #[command(after_help = "Examples:\n  phaselock plan new loyalty-points\n  \
-         phaselock plan new fix-typo --tier patch\n  phaselock plan new --from specs/001-points/tasks.md")]
+         phaselock plan new fix-typo --tier patch\n  \
+         phaselock plan new --from specs/001-points/tasks.md")]
     New {
         /// [default: plan, or with --from the source's title]
         name: Option<String>,
-        /// Make a draft from a plan that exists: Markdown, spec-kit's tasks.md or an OpenSpec change
+        /// Draft it from a Markdown plan, a spec-kit feature or an OpenSpec change
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
         #[arg(long, default_value = "standard", value_parser = tier_parser())]

@@ -45,7 +45,7 @@ struct Proposal {
 
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Patience {
-    /// How long to wait at most. The default, 50, is under the limit that most hosts set for a tool.
+    /// How long to wait at most. The default, 50, is under most hosts' limit for a tool.
     seconds: Option<u64>,
 }
 

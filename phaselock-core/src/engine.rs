@@ -125,7 +125,8 @@ impl Engine {
         status::report(&self.any_project()?)
     }
 
-    /// The same in one short line, at about the cost of a gate decision. It is empty outside a project.
+    /// The same in one short line, at about the cost of a gate decision. Outside a project it is
+    /// empty.
     pub fn status_line(&self) -> Result<String> {
         self.any_project().map_or(Ok(String::new()), |project| status::line(&project))
     }

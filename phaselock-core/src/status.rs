@@ -72,11 +72,13 @@ fn next_step(project: &Project, access: &Access) -> (&'static str, &'static str,
             format!("read the plan `{plan}` and decide, with `phaselock approve`"),
         ),
         Phase::Open(_) if access.state.active().is_none() => (
-"open",
-"agent",
-"write the slice's files here, and leave `phaselock slice done` to the agent that sent you, once it has merged them".into(),
-),
-Phase::Open(slice) => (
+            "open",
+            "agent",
+            "write the slice's files here, and leave `phaselock slice done` to the agent that \
+             sent you, once it has merged them"
+                .into(),
+        ),
+        Phase::Open(slice) => (
             "open",
             "agent",
             format!("write the files of slice `{slice}`, then run `phaselock slice done`"),
@@ -87,11 +89,13 @@ Phase::Open(slice) => (
             format!("review slice `{slice}` and decide, with `phaselock approve`"),
         ),
         Phase::Broken(fault) => return ("broken", "person", fault.clone()),
-        _ if access.writable.paused => ("locked", "agent", "work without a plan until the pause ends".into()),
+        _ if access.writable.paused => {
+            ("locked", "agent", "work without a plan until the pause ends".into())
+        }
         _ if !access.writable.granted.is_empty() => (
             "locked",
             "agent",
-            "write the allowed files; any other needs a plan, from `phaselock plan new NAME`".into(),
+            "write the allowed files; any other needs `phaselock plan new NAME`".into(),
         ),
         _ => ("locked", "agent", "write a plan, starting with `phaselock plan new NAME`".into()),
     };

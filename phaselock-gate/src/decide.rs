@@ -184,7 +184,7 @@ pub fn decide(action: Action, facts: &Facts) -> Result<(), Denial> {
                 "nothing may be pushed while slices wait for review: {}.",
                 list(&facts.queued_slices)
             ),
-            "commit if you like, and go on with the open slice; push once the person has reviewed them.",
+            "commit if you like, and go on; push once the person has reviewed them.",
         )),
         (Action::Publish, _) if !facts.unanswered_files.is_empty() => Err(Denial::new(
             "stray-change",

@@ -120,7 +120,7 @@ impl Schedule {
         Ok(())
     }
 
-    /// Queues the slice in review, and opens the next. The last one has no next, and stays in review.
+    /// Queues the slice in review, and opens the next. The last one cannot be queued.
     pub fn queue(&mut self) -> Result<(), OutOfTurn> {
         let has_next = self.slices().any(|(_, progress)| progress == Progress::Pending);
         let id = self.current().filter(|_| has_next).ok_or(OutOfTurn("left to open"))?.id.clone();

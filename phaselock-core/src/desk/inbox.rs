@@ -95,7 +95,7 @@ pub enum Kind {
     Changes,
 }
 
-/// The work trees that this user has had guarded, the one around `folder`, and those linked to them.
+/// This user's guarded work trees, the one around `folder`, and those linked to them.
 pub fn roots(environment: &Environment, folder: &Path) -> BTreeSet<PathBuf> {
     let here = discovery::root_of(environment, &resolve(folder, true)).map(Path::to_owned);
     let mut roots: BTreeSet<_> = environment.home_folder().projects().chain(here).collect();

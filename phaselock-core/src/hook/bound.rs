@@ -58,7 +58,7 @@ pub fn check_write(
     }
 }
 
-/// What a command will write cannot be counted beforehand, so it is denied once the bound is passed.
+/// A command's writes cannot be counted beforehand, so they are denied once the bound is passed.
 pub fn check_command(project: &Project, access: &Access, writes: &[(PathBuf, Route)]) -> Passage {
     let edits = |(file, route): &(PathBuf, Route)| {
         *route != Route::Removal

@@ -54,7 +54,7 @@ pub const PROTOCOL: Protocol = Protocol {
 fn entry(Entry { moment, command, timeout, .. }: Entry) -> Value {
     match moment {
         Before => json!({"command": command, "timeout": timeout, "failClosed": true}),
-        // Each decision at a desk counts toward this limit. Phaselock bounds its other blocks itself.
+        // Each decision at a desk counts toward this limit. Other blocks have our own bound.
         Stop => json!({"command": command, "timeout": timeout, "loop_limit": 100}),
         _ => json!({"command": command, "timeout": timeout}),
     }

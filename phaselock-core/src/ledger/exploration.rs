@@ -72,8 +72,8 @@ pub fn present_excess(project: &Project, state: &State) -> Result<Option<String>
     Ok(excess(project, extent(project, active)?.values().map(|(_, count)| count).sum()))
 }
 
-pub const PAST_THE_BOUND: &str = "write a real plan with `phaselock plan new NAME`, which takes over \
-    the changes so far, or take some of them back.";
+pub const PAST_THE_BOUND: &str = "write a real plan with `phaselock plan new NAME`, which takes \
+    over the changes so far, or take some of them back.";
 
 /// Notes one edit by the agent. Edits with nothing in between become one.
 pub fn record(state: &mut State, path: &str, before: Option<Version>, after: Option<Version>) {

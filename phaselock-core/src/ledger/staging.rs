@@ -13,7 +13,7 @@ use super::blobs;
 use crate::{
     error::{Error, Result},
     project::Project,
-sys::git::Git,
+    sys::git::Git,
     text::{bytes_of, names_in},
 };
 
@@ -90,11 +90,11 @@ pub fn changes_since(project: &Project, fork: Option<&str>) -> Result<Vec<Signed
     let stage = ["--add", "--replace", "--remove", "--info-only"];
     index.update(&["--force-remove"], gone.into_iter().map(String::as_str))?;
     index.update(&stage, present.into_iter().chain(new).map(String::as_str))?;
-    // Another work tree of this repository, such as a subagent's, holds nothing of this one. It counts
-// only once it has been staged.
-let shared = project.git().common_folder();
-let is_foreign = |folder: &&String| Git::at(&project.file(folder)).common_folder() != shared;
-for folder in repositories.into_iter().filter(is_foreign) {
+    // Another work tree of this repository, such as a subagent's, holds nothing of this one. It
+    // counts only once it has been staged.
+    let shared = project.git().common_folder();
+    let is_foreign = |folder: &&String| Git::at(&project.file(folder)).common_folder() != shared;
+    for folder in repositories.into_iter().filter(is_foreign) {
         // Git would commit a nested repository as a link to its commit, and refuses one that has
         // none.
         let _ = index.update(&stage, [folder.trim_end_matches('/')].into_iter());

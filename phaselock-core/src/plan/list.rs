@@ -24,8 +24,8 @@ pub struct ListedPlan {
     pub title: String,
     /// Its tier, if it can be read.
     pub tier: Option<Tier>,
-    /// `active`, `parked`, `waiting`, `draft`, `finished`, `closed`, or `elsewhere` for one that was
-    /// approved in another work tree.
+    /// `active`, `parked`, `waiting`, `draft`, `finished`, `closed`, or `elsewhere` for one that
+    /// was approved in another work tree.
     pub state: &'static str,
     /// The branch of an active or parked plan.
     pub branch: Option<String>,

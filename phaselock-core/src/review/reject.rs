@@ -40,7 +40,7 @@ fn reopen(project: &Project, record: impl FnOnce(&mut Decisions)) -> Result<()> 
             queue::reopen_first(active)?;
         } else {
             active.schedule.reject().map_err(|error| Error::Refused(error.to_string()))?;
-            // Once a reopened slice has been handed in, the later ones have been fitted to that record.
+            // The later slices were fitted to a reopened slice's newest record.
             let record = active.work.handoff.take();
             active.work.reopened_from = active.work.reopened_from.take().and(record);
         }

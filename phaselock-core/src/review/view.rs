@@ -84,7 +84,8 @@ impl Review {
 }
 
 /// While the slice is the current one, what is unreviewed in it is asked of the ledger afresh, so
-/// that a person signs what `verify` will look for. A queued or finished slice is shown as it stood.
+/// that a person signs what `verify` will look for. A queued or finished slice is shown as it
+/// stood.
 pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result<Review> {
     let Handoff { slice, changes, .. } = handoff;
     let active = state.active();
@@ -146,7 +147,7 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
 fn rules_behind(project: &Project, findings: &[Finding]) -> BTreeMap<String, Rule> {
     let rules = std::cell::LazyCell::new(|| book::load(project, false).rules);
     let with_rule = |finding: &Finding| {
-        // A rule may list a whole sniff, such as `Magento2.Security.XssTemplate`, for all its codes.
+        // A rule may list a whole sniff, such as `Magento2.Security.XssTemplate`.
         let sniff = finding.rule.rsplit_once('.').map(|(sniff, _)| sniff);
         let is_listed = |code: &String| *code == finding.rule || Some(code.as_str()) == sniff;
         let is_behind = |rule: &&Rule| rule.id == finding.rule || rule.lint.iter().any(is_listed);
