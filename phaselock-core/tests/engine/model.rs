@@ -192,6 +192,11 @@ impl Day {
         self.story.push(format!("the {who} writes {file}: {}", outcome.is_ok()));
     }
 
+    fn person_rejects(&mut self, status: &Status) {
+        let is_reopened = self.shop.person.reject("Again").is_ok() && !status.queued.is_empty();
+        *self.lanes.entry("reopened").or_default() += usize::from(is_reopened);
+    }
+
     fn agent_plans(&mut self) {
         let name = format!("plan-{}", self.story.len());
         let files =
@@ -224,7 +229,7 @@ impl Day {
             self.agent_plans();
         }
         let (person, mut feedback) = (&self.shop.person, Feedback::default());
-        feedback.ahead = self.random.bool().then(|| self.random.usize(1..4));
+        feedback.ahead = Some(self.random.usize(..4));
         let pending = if self.random.u8(..10) == 0 {
             person.pending_diff("main")
         } else {
@@ -264,6 +269,7 @@ impl Day {
         self.story.push(format!("choice {choice} with {file}, in state {}", status.state));
         let (agent, person) = (self.shop.agent.clone(), self.shop.person.clone());
         match choice {
+            0 | 1 if !status.queued.is_empty() => self.person_rejects(status),
             0..=5 => self.person_approves(status),
             6..=8 => self.writes("agent", in_slice),
             9 => self.writes("second agent", file),
@@ -295,10 +301,7 @@ impl Day {
                 drop(agent.slice_done());
             }
             37 | 38 => self.discard_exploration(),
-            39 | 40 => {
-                let is_reopened = person.reject("Again").is_ok() && !status.queued.is_empty();
-                *self.lanes.entry("reopened").or_default() += usize::from(is_reopened);
-            }
+            39 | 40 => self.person_rejects(status),
             30 => drop(person.close_plan()),
             _ if self.random.bool() => self.shop.put(".phaselock/local/state", "damaged"),
             _ => drop(fs::remove_file(self.shop.root.join(".phaselock/local/state"))),
