@@ -92,3 +92,12 @@ def test_only_an_exploration_is_discarded(project):
 def test_the_template_needs_only_globs_and_a_sentence(project):
     project.ok("plan", "new", "hunt", "--tier", "explore")
     assert len(project.json("plan", "check")["problems"]) == 2
+
+
+def test_a_save_during_the_agents_edit_survives_a_discard_even_after_the_globs_were_widened(hunting):
+    edit = {"file_path": str(hunting.root / CART), "old_string": "total = 0\n", "new_string": "debug = 1\ntotal = 0\n"}
+    hunting.tool("Edit", edit, lambda: hunting.put(CART, "debug = 1\ntotal = 0\nmine = 1\n"))
+    hunting.put(".phaselock/plans/hunt.md", HUNT.replace('"src/**"', '"src/**", "tests/**"'))
+    hunting.approve()
+    hunting.ok("plan", "discard")
+    assert hunting.read(CART) == "total = 0\nmine = 1\n"

@@ -2,7 +2,7 @@
 
 import pytest
 from harness import plan_text
-from ledger_support import CART, add_upstream, assert_commit_verifies, unreviewed
+from ledger_support import CART, add_upstream, assert_commit_verifies, sh, unreviewed
 
 PLAN = ".phaselock/plans/cart.md"
 RATE, TAX, SUM = "src/rate.py", "src/tax.py", "src/sum.py"
@@ -151,3 +151,75 @@ def test_a_change_to_the_plan_keeps_the_queue(project):
     project.approve()
     assert progress(project) == ["queued", "open", "pending", "pending"]
     assert "+rate = 1" in project.approve()
+
+
+@pytest.mark.parametrize("first", [None, {"files": [RATE, CART], "verify": "true"}, [RATE]])
+def test_a_queued_review_does_not_outlive_the_slice_that_it_builds_on(at_lunch, first):
+    if not isinstance(first, dict):
+        at_lunch.person("reject", "Not so")
+    slices = {"rate": first, "tax": SLICES["tax"], "sum": SLICES["sum"]}
+    at_lunch.put(PLAN, plan_text({name: files for name, files in slices.items() if files}))
+    at_lunch.approve()
+    assert "queued" not in progress(at_lunch)
+    shown = ""
+    while CART in unreviewed(at_lunch):
+        finish(at_lunch, {})
+        shown += at_lunch.approve()
+    assert "+first = 1" in shown and "+second = 1" in shown
+
+
+def test_a_rejected_version_is_not_signed_after_a_rebase_either(project):
+    middle = "".join(f"line_{number} = 0\n" for number in range(30))
+    project.put(CART, middle)
+    project.commit()
+    finish(set_off(project), {RATE: "rate = 1\n", CART: "bad = 1\n" + middle})
+    finish(project, {TAX: "tax = 1\n", CART: "bad = 1\n" + middle + "second = 1\n"})
+    project.commit()
+    sh(
+        project,
+        f"git switch -q main; sed -i s/line_15/upstream/ {CART}; git commit -qam Up; git rebase -q main feature",
+    )
+    rejected = project.read(CART)
+    project.person("reject", "Not bad")
+    finish(project, {CART: rejected.replace("bad", "good")})
+    project.approve()
+    project.approve()
+    assert unreviewed(project) == []
+    project.put(CART, rejected)
+    assert unreviewed(project) == [CART]
+
+
+def test_dropping_the_open_slice_leaves_the_queue_to_be_reviewed(project):
+    finish(set_off(project), {RATE: "rate = 1\n"})
+    finish(project, {TAX: "tax = 1\n"})
+    project.put(PLAN, plan_text({name: SLICES[name] for name in ("rate", "tax")}))
+    project.approve()
+    assert "+rate = 1" in project.approve() and "+tax = 1" in project.approve()
+    assert unreviewed(project) == []
+
+
+def test_a_reopened_slice_finishes_although_a_later_one_renamed_its_file(project):
+    finish(set_off(project, slices={**SLICES, "tax": [RATE, TAX]}), {RATE: "rate = 1\n"})
+    assert not project.shell(f"mv {RATE} {TAX}").denial
+    finish(project, {})
+    project.person("reject", "Count it")
+    finish(project, {CART: "total = 1\n"})
+    project.approve()
+    project.approve()
+    assert unreviewed(project) == []
+
+
+@pytest.mark.parametrize(
+    ("detour", "branch"),
+    [("git switch -q main; git merge -q feature", "main"), ("git switch -qc try", "feature"), ("revoke", "HEAD")],
+)
+def test_no_detour_gets_a_queued_slice_pushed(project, detour, branch):
+    add_upstream(project)
+    finish(set_off(project), {RATE: "rate = 1\n"})
+    project.commit()
+    if detour == "revoke":
+        project.person("revoke")
+    else:
+        project.shell(detour)
+        project.git("switch", "-q", branch)
+    assert "wait for review" in project.shell(f"git push origin {branch}").denial

@@ -50,8 +50,9 @@ impl Schedule {
     }
 
     /// Follows a changed plan. Finished slices stay finished, and the current one stays current
-    /// if everything that it now follows is done or queued. A slice stays in review or queued only
-    /// if it is unchanged.
+    /// if everything that it now follows is done or queued. A slice stays in review only if it is
+    /// unchanged. It stays queued only if the slices before it have lost nothing either, since its
+    /// review starts where they left off.
     pub fn amend(&mut self, plan: &Plan) -> Result<(), Problem> {
         let order = graph::order(plan).map_err(|mut problems| problems.swap_remove(0))?;
         let finished: Vec<_> = self.slices.iter().take(self.done).cloned().collect();
@@ -68,11 +69,22 @@ impl Schedule {
                 false => Some(old) == current.as_ref() && new.id == old.id,
             };
             let found = rest.iter().position(|new| stays(new) && new.after.iter().all(is_met));
-            begun.extend(found.map(|n| rest.remove(n)));
+            let Some(new) = found.map(|n| rest.remove(n)) else { break };
+            let is_whole = old.files.iter().all(|file| new.files.contains(file));
+            begun.push(new);
+            if !is_whole {
+                break;
+            }
         }
         self.queued.retain(|id| begun.iter().any(|slice| slice.id == *id));
         self.slices = [finished, begun, rest].concat();
         self.in_review &= self.current() == current.as_ref();
+        // With nothing left to open, the last queued slice halts as any last slice does.
+        if self.current().is_none()
+            && let Some(last) = self.slices.last()
+        {
+            self.in_review = self.queued.remove(&last.id);
+        }
         Ok(())
     }
 

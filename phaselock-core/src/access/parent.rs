@@ -34,6 +34,12 @@ pub fn adopt(project: &Project, root: &Path) -> Result<bool> {
     store::update(project, |state| Ok(*state.parent.get_or_insert(parent.clone()) == parent))
 }
 
+/// The state of the work tree that this one was sent from.
+pub fn state(project: &Project, state: &State) -> Option<State> {
+    let root = platform::path_of(&state.parent.as_ref()?.root);
+    store::read(&discovery::load(&project.environment, &root)).ok()
+}
+
 /// The parent's plan, for as long as the slice that this work tree was sent from is open there.
 pub fn plan(project: &Project, state: &State) -> Option<ActivePlan> {
     let parent = state.parent.as_ref().filter(|_| state.active().is_none())?;

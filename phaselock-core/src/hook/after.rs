@@ -111,7 +111,7 @@ fn finish_explored_edits(hook: &Hook, edits: &[FileEdit]) -> Result<()> {
         if let Some(project) = discovery::project_at(hook.environment, &file)
             && exploration::active(&store::read(&project)?).is_some()
         {
-            exploration::after_writes(&project, &[project.relative(&file)])?;
+            exploration::after_write(&project, &project.relative(&file))?;
         }
     }
     Ok(())

@@ -49,12 +49,13 @@ pub fn check_write(
     let mut extent = exploration::extent(project, active)?;
     let (start, so_far) =
         extent.remove(&path).unwrap_or_else(|| (std::fs::read(file).unwrap_or_default(), 0));
-    let next =
-        content.map_or(so_far + 1, |text| exploration::lines_changed(&start, text.as_bytes()));
+    let next = content
+        .as_ref()
+        .map_or(so_far + 1, |text| exploration::lines_changed(&start, text.as_bytes()));
     let elsewhere: usize = extent.values().map(|(_, count)| count).sum();
     match exploration::excess(project, elsewhere + next).filter(|_| next >= so_far) {
         Some(excess) => Err(denial(excess).into()),
-        None => Ok(exploration::before_write(project, &path)?),
+        None => Ok(exploration::before_write(project, &path, content.as_deref())?),
     }
 }
 

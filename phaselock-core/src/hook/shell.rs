@@ -167,7 +167,7 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
                 publishing::unanswered(project, &access.state, &analysis)?;
         }
         if analysis.pushes {
-            access.facts.queued_slices = publishing::queued(project, &access.state, text);
+            access.facts.queued_slices = publishing::queued(project, &access.state, text)?;
         }
         let actions = analysis
             .phaselock

@@ -14,7 +14,7 @@ use crate::{
     text::list,
     tree::{
         compare::Change,
-        diff, undo,
+        diff, objects, undo,
         version::{self, Mode, Version},
     },
 };
@@ -83,33 +83,42 @@ pub fn record(state: &mut State, path: &str, before: Option<Version>, after: Opt
     let edits = active.work.edits.entry(path.to_owned()).or_default();
     match edits.last_mut().filter(|last| last.after == before) {
         Some(last) => last.after = after,
-        None => edits.push(Edit { before, after }),
+        None => edits.push(Edit { before, after, expected: None }),
     }
 }
 
-/// Notes how a file is just before a file tool writes it.
-pub fn before_write(project: &Project, path: &str) -> Result<()> {
+fn last_edit<'s>(state: &'s mut State, path: &str) -> Option<&'s mut Edit> {
+    state.active_mut()?.work.edits.get_mut(path)?.last_mut()
+}
+
+/// Notes how a file is just before a file tool writes it, and the content that it will then have.
+pub fn before_write(project: &Project, path: &str, content: Option<&str>) -> Result<()> {
     let now = version::current(project, path)?;
+    let expected = content
+        .map(|content| objects::save(project, content.as_bytes()).map(|_| Version::of(content)));
+    let expected = expected.transpose()?;
     store::update(project, |state| {
         record(state, path, now.clone(), now);
+        last_edit(state, path).into_iter().for_each(|last| last.expected = expected.clone());
         Ok(())
     })
 }
 
-/// Completes the edits that [`before_write`] began.
-pub fn after_writes(project: &Project, paths: &[String]) -> Result<()> {
+/// Completes the edit that [`before_write`] began. If the file is not as expected, a person has saved
+/// it meanwhile, and only the expected change is the agent's.
+pub fn after_write(project: &Project, path: &str) -> Result<()> {
+    let now = version::current(project, path)?;
     store::update(project, |state| {
-        for path in paths {
-            let edits = state.active_mut().and_then(|active| active.work.edits.get_mut(path));
-            if let Some(last) = edits.and_then(|edits| edits.last_mut()) {
-                last.after = version::current(project, path)?;
-            }
+        if let Some(last) = last_edit(state, path).filter(|last| last.after != now) {
+            let is_other =
+                |expected: &Version| now.as_ref().is_some_and(|now| now.digest != expected.digest);
+            last.after = last.expected.take().filter(is_other).or(now);
         }
         Ok(())
     })
 }
 
-fn take_back(project: &Project, path: &str, Edit { before, after }: &Edit) -> Result<()> {
+fn take_back(project: &Project, path: &str, Edit { before, after, .. }: &Edit) -> Result<()> {
     let (file, now) = (project.file(path), version::current(project, path)?);
     let is_text = |side: &&Option<Version>| {
         side.as_ref().is_some_and(|it| matches!(it.mode, Mode::Plain | Mode::Executable))

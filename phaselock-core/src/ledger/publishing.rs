@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use phaselock_gate::shell::Analysis;
+use phaselock_slice::Progress;
 
 use super::unreviewed;
 use crate::{
@@ -39,18 +40,34 @@ pub fn unanswered(project: &Project, state: &State, analysis: &Analysis) -> Resu
     Ok(paths.iter().copied().filter(is_taken).map(str::to_owned).collect())
 }
 
-/// The queued slices that this push could take along: those of the checked-out branch, and of any
-/// other that its text names or may mean.
-pub fn queued(project: &Project, state: &State, text: &str) -> Vec<String> {
+/// The queued slices that this push could take along: those of the checked-out branch or of one
+/// that its text names, and those whose files are in the commits to be pushed.
+pub fn queued(project: &Project, state: &State, text: &str) -> Result<Vec<String>> {
+    let parents = parent::state(project, state);
+    let all = [state].into_iter().chain(&parents).map(|state| &state.decisions);
+    let plans = all.flat_map(|decisions| decisions.plans.iter().chain(&decisions.revoked));
+    let plans: Vec<_> = plans.filter(|plan| plan.queued().next().is_some()).collect();
+    if plans.is_empty() {
+        return Ok(Vec::new());
+    }
     let words: Vec<_> = text.split(|c: char| c.is_whitespace() || "'\":+;&|".contains(c)).collect();
-    let is_meant = |branch: &String| {
-        let means =
-            |word: &&str| word.trim_start_matches("refs/heads/") == branch || word.contains('*');
-        words.iter().any(|word| means(word) || ["--all", "--mirror", "--branches"].contains(word))
+    let means_all =
+        |word: &&str| word.contains('*') || ["--all", "--mirror", "--branches"].contains(word);
+    let mut branches = project.git().branches()?;
+    branches.retain(|branch| {
+        words.iter().any(|word| means_all(word) || word.trim_start_matches("refs/heads/") == branch)
+    });
+    let mut log =
+        vec!["log", "-z", "--name-only", "--no-renames", "--relative", "--format=", "HEAD"];
+    log.extend(branches.iter().map(String::as_str).chain(["--not", "--remotes", "--"]));
+    let unpushed = project.git().names(&log)?;
+    let is_pushed = |plan: &&ActivePlan| {
+        let queued = plan.schedule.slices().filter(|(_, progress)| *progress == Progress::Queued);
+        let mut files = queued.flat_map(|(slice, _)| &slice.files);
+        parents.is_some()
+            || plan.branch == state.branch
+            || plan.branch.iter().any(|branch| branches.contains(branch))
+            || files.any(|file| unpushed.iter().any(|path| file.matches(path.trim_start())))
     };
-    let is_pushed =
-        |plan: &&ActivePlan| plan.branch == state.branch || plan.branch.iter().any(is_meant);
-    let parents = parent::plan(project, state);
-    let plans = state.decisions.plans.iter().filter(is_pushed).chain(&parents);
-    plans.flat_map(ActivePlan::queued).cloned().collect()
+    Ok(plans.into_iter().filter(is_pushed).flat_map(ActivePlan::queued).cloned().collect())
 }

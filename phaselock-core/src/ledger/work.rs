@@ -22,7 +22,7 @@ use crate::{
 pub struct SinceOpened {
     /// In the slice's own files.
     pub own: Vec<Change>,
-    /// The names of the others.
+    /// The names of the others, except those of a slice that was run past or interrupted.
     pub outside: Vec<String>,
 }
 
@@ -43,7 +43,14 @@ pub fn since_opened(project: &Project, active: &ActivePlan) -> Result<SinceOpene
     });
     let (own, others): (Vec<_>, Vec<_>) =
         changes.into_iter().partition(|change| is_own(project, active, &writable, &change.path));
-    Ok(SinceOpened { own, outside: others.into_iter().map(|change| change.path).collect() })
+    let shelved =
+        active.schedule.slices().filter(|(slice, _)| active.ahead.shelf.contains_key(&slice.id));
+    let shelved: Vec<_> = shelved.flat_map(|(slice, _)| &slice.files).collect();
+    let outside = others.into_iter().map(|change| change.path);
+    Ok(SinceOpened {
+        own,
+        outside: outside.filter(|path| !shelved.iter().any(|it| it.matches(path))).collect(),
+    })
 }
 
 /// The slice's share of the ledger.

@@ -24,9 +24,7 @@ use crate::{
     project::Project,
     rules::propose,
     state::{
-        ActivePlan, State, journal, parking,
-        plan::SliceWork,
-        store,
+        ActivePlan, State, journal, parking, store,
         tally::{self, Mark},
     },
     sys::{
@@ -103,18 +101,12 @@ fn approve_plan(
         }
         let taken_over = takeover::of(project, state, &candidate.plan)?;
         let (earlier, schedule) = (candidate.earlier, candidate.schedule);
-        let (work, mut ahead) =
-            earlier.map(|earlier| (earlier.work, earlier.ahead)).unwrap_or_default();
+        let (work, ahead) =
+            earlier.map(|earlier| queue::after_amendment(earlier, &schedule)).unwrap_or_default();
         let mut work = taken_over.unwrap_or(work);
         if snapshot::load(project, &work.baseline).is_err() {
             work.baseline = snapshot::take_and_save(project)?;
         }
-        let work = SliceWork {
-            handoff: work.handoff.filter(|_| schedule.in_review()),
-            request: None,
-            ..work
-        };
-        ahead.shelf.retain(|id, _| schedule.current().is_none_or(|current| current.id != *id));
         let active = ActivePlan {
             name: name.clone(),
             digest: objects::save(project, candidate.text.as_bytes())?,

@@ -103,11 +103,13 @@ fn ignored_files(project: &Project, slice: &Slice) -> Result<BTreeSet<String>> {
     project.git().ignored(places.iter().map(String::as_str).filter(is_unwatched))
 }
 
-fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
+fn shortcomings(project: &Project, active: &ActivePlan, handoff: &Handoff) -> Vec<String> {
     let (Handoff { slice, evidence, .. }, paths) = (handoff, handoff.paths());
+    // A later slice may have removed a file that a reopened one wrote.
+    let first_round = handoff::load(project, &active.work.reopened_from).map(|it| it.paths());
     let is_missing = |path: &&str| {
         project.file(path).symlink_metadata().is_err()
-            && paths.iter().all(|changed| changed != path)
+            && paths.iter().chain(first_round.iter().flatten()).all(|changed| changed != path)
     };
     let named = slice.files.iter().filter(|file| !file.is_wildcard()).map(|file| file.as_str());
     let mut problems: Vec<_> = named
@@ -118,7 +120,10 @@ fn shortcomings(project: &Project, handoff: &Handoff) -> Vec<String> {
         .collect();
     // No snapshot shows a change to a file that git ignores, so such a slice may have done its
     // work.
-    if paths.is_empty() && ignored_files(project, slice).is_ok_and(|ignored| ignored.is_empty()) {
+    if paths.is_empty()
+        && first_round.is_none()
+        && ignored_files(project, slice).is_ok_and(|ignored| ignored.is_empty())
+    {
         problems.push("nothing in the slice has changed".into());
     }
     let errors =
@@ -314,7 +319,7 @@ pub fn slice_done(project: &Project) -> Result<Option<Evidence>> {
     let (formatted, notes) = format(project, &access.state, active)?;
     let mut handoff = gather(project, &access, active, Stage::SliceDone)?;
     handoff.evidence.runs.extend(formatted);
-    let mut problems = shortcomings(project, &handoff);
+    let mut problems = shortcomings(project, active, &handoff);
     let excess = exploration::present_excess(project, &access.state)?;
     problems.extend(excess.map(|excess| format!("{excess}; {PAST_THE_BOUND}")));
     if is_held(project)? { &mut problems } else { &mut handoff.evidence.notes }.extend(notes);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use phaselock_gate::{Class, SignedChange};
-use phaselock_slice::{Progress, Tier};
+use phaselock_slice::{Progress, Schedule, Tier};
 
 use super::handoff::{self, Handoff};
 use crate::{
@@ -15,7 +15,10 @@ use crate::{
     },
     plan::drafts,
     project::{Project, classes::classify},
-    state::{ActivePlan, State, plan::SliceWork},
+    state::{
+        ActivePlan, State,
+        plan::{Ahead, SliceWork},
+    },
     tree::{compare::Change, objects, snapshot},
 };
 
@@ -99,7 +102,7 @@ pub fn withdraw_overtaken(
     let is_overtaken = |path: &String| {
         let now = share.signed.iter().find(|change| change.path == *path);
         let first = first_round.iter().find(|change| change.path == *path);
-        now.map(|it| &it.after) != first.map(|it| &it.after) && !share.from_base.contains(path)
+        now.map(|it| &it.after) != first.map(|it| &it.after)
     };
     let overtaken: BTreeSet<_> =
         all_later.iter().map(|it| &it.path).filter(|path| is_overtaken(path)).collect();
@@ -163,6 +166,23 @@ pub fn turn_to_current(
         return Ok(());
     }
     active.schedule.submit().map_err(Error::within(&active.name))
+}
+
+/// The work on the current slice and on the shelf, after a change to the plan.
+pub fn after_amendment(earlier: ActivePlan, schedule: &Schedule) -> (SliceWork, Ahead) {
+    let (mut work, mut ahead) = (earlier.work, earlier.ahead);
+    if let Some(shelved) = schedule.current().and_then(|slice| ahead.shelf.remove(&slice.id)) {
+        let set_aside = std::mem::replace(&mut work, shelved);
+        ahead.shelf.extend(earlier.schedule.current().map(|slice| (slice.id.clone(), set_aside)));
+    }
+    let progress =
+        |id: &String| schedule.slices().find(|(slice, _)| slice.id == *id).map(|(_, it)| it);
+    ahead.shelf.retain(|id, _| progress(id).is_some());
+    for (id, work) in &mut ahead.shelf {
+        work.handoff.take_if(|_| progress(id) != Some(Progress::Queued));
+    }
+    work.handoff.take_if(|_| !schedule.in_review());
+    (SliceWork { request: None, ..work }, ahead)
 }
 
 /// Queues the slice in review if the agent may run past it, and says whether it did.

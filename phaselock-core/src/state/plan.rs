@@ -77,6 +77,9 @@ pub struct Request {
 pub struct Edit {
     pub before: Option<Version>,
     pub after: Option<Version>,
+    /// What a file tool's write that is under way will leave, if that could be told.
+    #[serde(default)]
+    pub expected: Option<Version>,
 }
 
 /// How far the agent may run ahead of the person's reviews, and how far it has.
