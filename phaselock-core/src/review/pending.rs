@@ -64,7 +64,7 @@ impl Pending {
     }
 
     /// The files that are shown. A plan or a rule counts as one new file.
-    pub(crate) fn files(&self) -> Cow<'_, [FileDiff]> {
+    pub fn files(&self) -> Cow<'_, [FileDiff]> {
         match &self.subject {
             Subject::Plan(plan) => vec![file_diff::of_texts(&plan.path, "", &plan.source)].into(),
             Subject::Rule { path, text } => vec![file_diff::of_texts(path, "", text)].into(),
