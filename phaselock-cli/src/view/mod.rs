@@ -2,9 +2,8 @@
 
 mod diff;
 mod graph;
-mod highlight;
 mod inbox;
-mod page;
+pub mod page;
 mod reports;
 mod review;
 

@@ -1,7 +1,6 @@
-//! Colours one line of code as HTML. It only wraps text in spans, so misreading the syntax can give
-//! a wrong colour but cannot hide any code.
+//! Colours for languages without a grammar here, guessed from one line at a time.
 
-use super::escaped;
+use super::Span;
 
 const KEYWORDS: &str = "\
     abstract as async await break case catch class const continue declare def default elif else \
@@ -35,22 +34,18 @@ fn token(rest: &str, comment: &str) -> (&'static str, usize) {
     }
 }
 
-pub fn highlighted(path: &str, mut line: &str) -> String {
-    const LONGEST_LINE: usize = 1000;
-    let comment = match phaselock_lint::language_of(path).filter(|_| line.len() <= LONGEST_LINE) {
-        None => return escaped(line),
-        Some("python" | "ruby" | "shell") => "#",
-        Some("xml") => "<!--",
-        Some("sql") => "--",
-        Some(_) => "//",
+pub fn spans(language: &str, line: &str) -> Vec<Span> {
+    let comment = match language {
+        "python" | "ruby" | "shell" | "yaml" | "toml" => "#",
+        "xml" => "<!--",
+        "sql" => "--",
+        _ => "//",
     };
-    let mut html = String::new();
-    while !line.is_empty() {
-        let (class, length) = token(line, comment);
-        let text = escaped(&line[..length]);
-        html +=
-            &if class.is_empty() { text } else { format!("<span class=\"{class}\">{text}</span>") };
-        line = &line[length..];
+    let (mut spans, mut start) = (Vec::new(), 0);
+    while start < line.len() {
+        let (class, length) = token(&line[start..], comment);
+        spans.extend((!class.is_empty()).then_some((start..start + length, class)));
+        start += length;
     }
-    html
+    spans
 }

@@ -1,0 +1,9 @@
+"""Discount codes."""
+
+PERCENT_OFF = {"WELCOME": 10, "SPRING": 25}
+
+
+def discounted(cents: int, code: str) -> int:
+    """The amount after the code. An unknown code changes nothing."""
+    percent = PERCENT_OFF.get(code, 0)
+    return int(float(cents) * (1 - percent / 100))

@@ -1,0 +1,57 @@
+//! What stands beside a slice's diff: what the tools found, and what the plan promised.
+
+use maud::{Markup, PreEscaped, html};
+use phaselock_core::{Review, SliceStatus};
+
+use super::{markdown, test_output};
+use crate::view::{graph::svg, review::verdicts};
+
+pub fn graph(slices: &[SliceStatus]) -> Markup {
+    html! {
+        @if !slices.is_empty() {
+            div.graph-frame tabindex="0" role="group" aria-label="Slices" {
+                (PreEscaped(svg(slices)))
+            }
+        }
+    }
+}
+
+/// Changes outside a slice went through no tools, so nothing good is said of them.
+pub fn checks(review: &Review) -> Markup {
+    let evidence = &review.evidence;
+    let verdicts = match review.slice.is_empty() {
+        true => evidence.problems.iter().map(|problem| (false, problem.clone())).collect(),
+        false => verdicts(evidence),
+    };
+    html! {
+        @if !verdicts.is_empty() {
+            section.card {
+                h2 { "Evidence" }
+                ul.verdicts {
+                    @for (is_good, words) in &verdicts {
+                        li.good[*is_good].bad[!is_good] { (words) }
+                    }
+                    @for finding in &evidence.findings { li.detail { (finding.to_string()) } }
+                }
+                @if let Some(test) = &evidence.test { (test_output::of(test)) }
+            }
+        }
+    }
+}
+
+pub fn intent(review: &Review) -> Markup {
+    html! {
+        @if !review.intent.is_empty() {
+            section.card.intent {
+                @if review.invariants.is_empty() {
+                    h2 { "The plan" }
+                    (markdown::prose(&review.intent))
+                } @else {
+                    h2 { "Invariants" }
+                    (markdown::prose(&review.invariants))
+                    details { summary { "The whole plan" } (markdown::prose(&review.intent)) }
+                }
+            }
+        }
+    }
+}
