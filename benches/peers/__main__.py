@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import desk
 import gate
 import retrieval
 import scoring
@@ -12,6 +13,7 @@ PARTS = {
     "gate": gate.decisions,
     "tree": gate.comparisons,
     "lint": gate.linting,
+    "desk": desk.page_and_watcher,
     "score": scoring.million_lines,
     "retrieval": retrieval.beside_the_stack,
     "scale": retrieval.at_scale,

@@ -1,5 +1,7 @@
 import pytest
+from desk_support import PATIENCE_MS, Desk, launch
 from harness import TOOLS, Project
+from playwright.sync_api import sync_playwright
 
 FILES = {
     "src/cart.py": "total = 0\n",
@@ -33,3 +35,36 @@ def with_model(blank, packed_model):
     """Installs the model for `blank` and `project`."""
     (blank.home / "phaselock").mkdir(exist_ok=True)
     (blank.home / "phaselock" / packed_model.name).symlink_to(packed_model)
+
+
+@pytest.fixture
+def start_desk():
+    """Starts a desk for a project, and closes it after the test."""
+    desks = []
+
+    def start(project, *words):
+        desks.append(Desk(project.terminal(*(words or ["desk", "--no-open"]))))
+        return desks[-1]
+
+    yield start
+    for desk in desks:
+        desk.close()
+
+
+# Playwright keeps an event loop running, which must not outlast the module: other tests start their own.
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab, whose scripts must not fail and must not break the page's policy."""
+    with browser.new_context(viewport={"width": 1400, "height": 900}) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        tab, faults = context.new_page(), []
+        tab.on("pageerror", faults.append)
+        tab.on("console", lambda said: faults.append(said.text) if "Content Security" in said.text else None)
+        yield tab
+        assert not faults

@@ -88,7 +88,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.nodes.append(Node(tag, dict(attributes)))
-        if tag not in ("meta", "col", "br"):
+        if tag not in ("meta", "col", "br", "wbr"):
             self.unclosed.append(self.nodes[-1])
 
     def handle_endtag(self, _):
@@ -99,8 +99,9 @@ class Page(HTMLParser):
             node.text += data
 
     def texts(self, name):
-        """Of the elements with that tag or class."""
-        return [node.text for node in self.nodes if name in (node.tag, node.attributes.get("class"))]
+        """Of the elements with that tag, or with those classes."""
+        wanted = set(name.split())
+        return [node.text for node in self.nodes if wanted <= {node.tag, *node.attributes.get("class", "").split()}]
 
 
 def assert_complete(shown):
@@ -268,8 +269,7 @@ def test_the_agents_text_cannot_pass_for_a_verdict(project):
 def test_the_page_has_the_graph_the_evidence_and_a_highlighted_diff(finished):
     page = Page(finished)
     assert page.texts("g") == ["cartin review", "otherpending"] and len(page.texts("path")) == 1
-    assert page.texts("code")[:5] == ["total = 0", *CODE.splitlines()]
-    assert len(page.texts("added")) == 4 and len(page.texts("removed")) == 1
+    assert page.texts("code removed") == ["total = 0"] and page.texts("code added") == CODE.splitlines()
     assert {"import", "if"} <= set(page.texts("keyword")) and '"total"' in page.texts("string")
     assert "NO-PRINT" in page.texts("finding")[-1]
     [body] = page.texts("body")
@@ -284,7 +284,7 @@ def test_the_page_has_the_graph_the_evidence_and_a_highlighted_diff(finished):
 def test_the_agents_text_stays_text_in_the_page(hostile):
     page = Page(hostile)
     assert not page.texts("script") and not page.texts("img") and len(page.texts("style")) == 1
-    for place in ("title", "h1", "intent", "pre", "verdicts", "code"):
+    for place in ("title", "h1", "intent", "terminal", "verdicts", "code added"):
         assert MARKUP in page.texts(place)[0]
     [body] = page.texts("body")
     assert "steal()" in body and "\u202e" not in body and "<U+202E>" in body

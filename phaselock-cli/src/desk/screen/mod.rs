@@ -11,7 +11,7 @@ use phaselock_core::{Kind, LastLook, Subject};
 use super::showing::{Part, Showing};
 use crate::view::{
     one_line,
-    page::{evidence, notes},
+    page::{evidence, notes, test_output},
 };
 
 /// One way of looking at it.
@@ -98,12 +98,12 @@ fn beside(showing: &Showing, tabs: &[Tab]) -> Markup {
     html! {
         @if let Some(review) = showing.review() {
             (evidence::checks(review))
-            (evidence::intent(review))
             @for (number, tab) in tabs.iter().enumerate() {
                 @if let Some(part) = tab.part {
                     div data-tab=(number) hidden[number > 0] { (files::list(showing, part)) }
                 }
             }
+            (evidence::intent(review))
         } @else if let Subject::Plan(plan) = showing.pending.subject() {
             (document::steps(plan))
             (document::slices(plan))
@@ -126,6 +126,7 @@ pub fn of(showing: &Showing) -> Markup {
                 @if let Some(obstacle) = showing.pending.obstacle() {
                     p.banner { b { "This cannot be approved as it stands: " } (obstacle) }
                 }
+                @if let Some(review) = showing.review() { (test_output::of(review)) }
                 div.toolbar {
                     div.segments role="group" aria-label="What to show" hidden[tabs.len() == 1] {
                         @for (number, tab) in tabs.iter().enumerate() {

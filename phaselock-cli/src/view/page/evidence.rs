@@ -3,7 +3,7 @@
 use maud::{Markup, PreEscaped, html};
 use phaselock_core::{Review, SliceStatus};
 
-use super::{markdown, test_output};
+use super::markdown;
 use crate::view::{graph::svg, review::verdicts};
 
 pub fn graph(slices: &[SliceStatus]) -> Markup {
@@ -13,6 +13,15 @@ pub fn graph(slices: &[SliceStatus]) -> Markup {
                 (PreEscaped(svg(slices)))
             }
         }
+    }
+}
+
+/// Sets what is between backticks as code. With more than one pair, some may belong to a shell
+/// command, so all are left as they are.
+fn with_code(words: &str) -> Markup {
+    match Vec::from_iter(words.split('`'))[..] {
+        [before, quoted, after] => html! { (before) code { (quoted) } (after) },
+        _ => html! { (words) },
     }
 }
 
@@ -29,11 +38,10 @@ pub fn checks(review: &Review) -> Markup {
                 h2 { "Evidence" }
                 ul.verdicts {
                     @for (is_good, words) in &verdicts {
-                        li.good[*is_good].bad[!is_good] { (words) }
+                        li.good[*is_good].bad[!is_good] { (with_code(words)) }
                     }
-                    @for finding in &evidence.findings { li.detail { (finding.to_string()) } }
                 }
-                @if let Some(test) = &evidence.test { (test_output::of(test)) }
+                @for finding in &evidence.findings { p.detail { (finding.to_string()) } }
             }
         }
     }

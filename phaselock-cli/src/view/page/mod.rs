@@ -9,7 +9,7 @@ mod highlight;
 pub mod markdown;
 pub mod notes;
 mod standalone;
-mod test_output;
+pub mod test_output;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use standalone::review_page;

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use phaselock_core::{FileDiff, Review};
 
-use super::{REVIEW_STYLE, diff, document, evidence, file, notes};
+use super::{REVIEW_STYLE, diff, document, evidence, file, notes, test_output};
 
 fn section(number: usize, shown: &FileDiff, review: &Review) -> Markup {
     let notes = notes::on_file(&shown.path, Some(review), review.last_look.as_ref());
@@ -47,6 +47,7 @@ pub fn review_page(review: &Review) -> String {
                 (evidence::intent(review))
             }
             div.reading {
+                (test_output::of(review))
                 @for (number, shown) in review.files.iter().chain(&review.unknown).enumerate() {
                     @if number == review.files.len() { h2.apart { "Not part of this review" } }
                     (section(number, shown, review))

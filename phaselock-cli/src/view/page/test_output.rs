@@ -3,7 +3,9 @@
 use anstream::adapter::WinconBytes;
 use anstyle::{Ansi256Color, Color, Effects, Style};
 use maud::{Markup, html};
-use phaselock_core::TestRun;
+use phaselock_core::{Review, TestRun};
+
+const LINES_UNFOLDED: usize = 5;
 
 /// The nearest basic colour, whose three bits are red, green and blue.
 fn basic(colour: Color) -> u8 {
@@ -29,13 +31,23 @@ fn classes(style: Style) -> Option<String> {
     colour.into_iter().chain(bold).reduce(|all, next| format!("{all} {next}"))
 }
 
-pub fn of(test: &TestRun) -> Markup {
+fn coloured(test: &TestRun) -> Markup {
     let output = if test.coloured.is_empty() { &test.output } else { &test.coloured };
     let pieces: Vec<_> = WinconBytes::new().extract_next(output.as_bytes()).collect();
+    html! { @for (style, text) in pieces { span class=[classes(style)] { (text) } } }
+}
+
+/// Long output starts folded, with its last line in view.
+pub fn of(review: &Review) -> Markup {
     html! {
-        pre.terminal tabindex="0" role="group" aria-label="Test output" {
-            span.command { "$ " (test.command) "\n" }
-            @for (style, text) in pieces { span class=[classes(style)] { (text) } }
+        @if let Some(test) = &review.evidence.test {
+            details.terminal open[test.output.lines().count() <= LINES_UNFOLDED] {
+                summary {
+                    span.command { "$ " (test.command) }
+                    span.last-line { (test.output.lines().last().unwrap_or_default()) }
+                }
+                pre tabindex="0" role="group" aria-label="Test output" { (coloured(test)) }
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 // Telling the person what has happened.
 
 import { failedWith, SIGNED_OUT } from "./api.js";
-import { one } from "./dom.js";
+import { make, one } from "./dom.js";
 
 const TOAST_MILLISECONDS = 6000;
 let timer = 0;
@@ -18,7 +18,7 @@ function sentence(error) {
  */
 export function toast(text, kind = "done") {
   const element = one("#toast");
-  element.textContent = text;
+  element.replaceChildren(...text.split("`").map((part, index) => (index % 2 ? make("code", {}, part) : part)));
   element.className = kind;
   clearTimeout(timer);
   if (kind !== "working") timer = setTimeout(() => element.replaceChildren(), TOAST_MILLISECONDS);
