@@ -15,6 +15,7 @@ from rig import Project, row
 
 FILES, CHANGED_LINES, WORK_TREES = 200, 10_000, 20
 ROUNDS, IDLE_SECONDS = 10, 60
+CONFIG = ".phaselock/config.toml"
 PLAN = """---
 tier: standard
 slices: [{id: all, files: ["src/**"]}]
@@ -31,7 +32,8 @@ Each step is pure.
 WATCH_FOR_A_DIFF = """
 window.usable = new Promise((resolve) => {
   new MutationObserver(() => {
-    if (document.querySelector(".code.added")) requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
+    if (!document.querySelector(".code.added")) return;
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now())));
   }).observe(document, { childList: true, subtree: true });
 });
 """
@@ -71,6 +73,8 @@ def open_tab() -> Iterator[Page]:
 
 def large_review(folder: Path) -> None:
     project = Project(folder / "shop", sources(2), "--no-packs", "--no-model")
+    config = (project.root / CONFIG).read_text()
+    project.put(CONFIG, f"{config}\n[plan]\nmax_files = {FILES}\n")
     project.approve_plan(PLAN)
     for path, content in sources(3).items():
         project.put(path, content)

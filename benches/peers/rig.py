@@ -65,15 +65,20 @@ class Project:
         )
 
     def open(self, *files: str) -> None:
-        self.put(
-            ".phaselock/plans/fix.md",
-            f"---\ntier: patch\nslices: [{{id: fix, files: {list(files)}}}]\n---\nFix it all.\n",
-        )
+        self.approve_plan(f"---\ntier: patch\nslices: [{{id: fix, files: {list(files)}}}]\n---\nFix it all.\n")
+
+    def approve_plan(self, text: str) -> None:
+        self.put(".phaselock/plans/fix.md", text)
         master, slave = pty.openpty()
-        os.write(master, b"y\n")
-        subprocess.run(
-            [self.binary, "approve"], cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.DEVNULL, check=True
-        )
+        words = [self.binary, "approve"]
+        with subprocess.Popen(words, cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.PIPE) as approving:
+            # `approve` takes nothing that was typed before its question.
+            shown = b""
+            while approving.stdout and b"[y/N]" not in shown and approving.poll() is None:
+                shown += os.read(approving.stdout.fileno(), 65536)
+            os.write(master, b"y\n")
+            approving.communicate()
+        assert approving.returncode == 0, shown
 
     def job(self, name: str, *words: str, stdin: str = "") -> Job:
         return {"name": name, "words": words, "cwd": str(self.root), "input": stdin}

@@ -13,7 +13,7 @@ CART, OTHER, PLAN = "src/cart.py", "src/other.py", ".phaselock/plans/cart.md"
 LONG = "".join(f"value_{n} = {n}\n" for n in range(1, 61))
 NO_LINTERS = "[linters]\nruff.enabled = false\nmypy.enabled = false\neslint.enabled = false"
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
-PATIENCE_MS = 60_000
+PATIENCE_MS = 10_000
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -135,6 +135,8 @@ def assert_accessible(page):
         page.evaluate((TOOLS / "node/node_modules/axe-core/axe.min.js").read_text())
     for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
         page.emulate_media(color_scheme=scheme)
-        report = page.evaluate("options => axe.run(options)", {"resultTypes": ["violations"], "preload": False, **options})
+        report = page.evaluate(
+            "options => axe.run(options)", {"resultTypes": ["violations"], "preload": False, **options}
+        )
         serious = [found for found in report["violations"] if found["impact"] in ("serious", "critical")]
         assert not [(found["id"], node["html"], node["failureSummary"]) for found in serious for node in found["nodes"]]

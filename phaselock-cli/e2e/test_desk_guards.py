@@ -5,7 +5,7 @@ import json
 import socket
 import sys
 import threading
-from http.server import ThreadingHTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from desk_support import CART, PLAN, Desk, add_work_tree, button, propose_plan

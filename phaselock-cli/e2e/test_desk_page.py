@@ -4,8 +4,23 @@ import re
 
 import pytest
 from desk_support import (
-    CART, LONG, NO_LINTERS, OTHER, PLAN, add_work_tree, assert_accessible, button, decision, file_of, hand_in,
-    hand_in_again, line_of, number_of, press, propose_plan, write_comment,
+    CART,
+    LONG,
+    NO_LINTERS,
+    OTHER,
+    PLAN,
+    add_work_tree,
+    assert_accessible,
+    button,
+    decision,
+    file_of,
+    hand_in,
+    hand_in_again,
+    line_of,
+    number_of,
+    press,
+    propose_plan,
+    write_comment,
 )
 from harness import SECTIONS, plan_text
 from ledger_support import unseen
@@ -38,7 +53,9 @@ SELECT_WORDS = """(line, words) => {
 
 @pytest.fixture
 def shop(blank):
-    project = blank.create({CART: LONG, OTHER: "other = 0\n", "README.md": "# Shop\n", ".phaselock/rules/print.md": RULE})
+    project = blank.create(
+        {CART: LONG, OTHER: "other = 0\n", "README.md": "# Shop\n", ".phaselock/rules/print.md": RULE}
+    )
     project.configure(NO_LINTERS)
     project.commit()
     return project
@@ -216,7 +233,7 @@ def test_a_stale_tab_decides_nothing_and_shows_the_change(shop, page, visit):
 
     shop.approve()
     expect(page.locator("#outdated")).to_contain_text("no longer waits")
-    hand_in_again(shop, {CART: EDITED})
+    hand_in_again(shop, {CART: EDITED, "src/payments.py": "paid = 0\n"})
     button(page, "Go on").click()
     expect(line_of(page, "value_5 = 500")).to_be_visible()
     shop.put(CART, EDITED + "smuggled = 1\n")

@@ -268,7 +268,7 @@ def test_the_agents_text_cannot_pass_for_a_verdict(project):
 
 def test_the_page_has_the_graph_the_evidence_and_a_highlighted_diff(finished):
     page = Page(finished)
-    assert page.texts("g") == ["cartin review", "otherpending"] and len(page.texts("path")) == 1
+    assert page.texts("g") == ["cartin review", "otherpending"] and [node.tag for node in page.nodes].count("path") == 1
     assert page.texts("code removed") == ["total = 0"] and page.texts("code added") == CODE.splitlines()
     assert {"import", "if"} <= set(page.texts("keyword")) and '"total"' in page.texts("string")
     assert "NO-PRINT" in page.texts("finding")[-1]

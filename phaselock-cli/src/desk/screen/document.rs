@@ -59,15 +59,13 @@ pub fn plan(view: &PlanView) -> Markup {
     let ((front, blocks), plan) = (split(&view.source), Plan::parse(&view.source).ok());
     let lines = |name: &&str| Some(lines_of(plan.as_ref()?.section(name)?, &view.source));
     let sections: Vec<_> = view.tier.sections().iter().map(lines).collect();
-    let standing_of = |block: &Block| {
-        let (_, current, _) = view.section.as_ref()?;
-        let mut sections = sections.iter();
-        let index = sections.position(|lines| lines.iter().any(|it| it.contains(&block.line)))?;
-        Some(standing(index, *current))
+    let section_of = |block: &Block| {
+        sections.iter().position(|lines| lines.iter().any(|lines| lines.contains(&block.line)))
     };
     sheet(html! {
-        @for run in blocks.chunk_by(|one, next| standing_of(one) == standing_of(next)) {
-            @if let Some((class, label)) = standing_of(&run[0]) {
+        @for run in blocks.chunk_by(|one, next| section_of(one) == section_of(next)) {
+            @if let (Some(index), Some((_, current, _))) = (section_of(&run[0]), &view.section) {
+                @let (class, label) = standing(index, *current);
                 div.step.(class) { span.tag { (label) } @for block in run { (block.markup) } }
             } @else {
                 @for block in run { (block.markup) }
@@ -91,6 +89,7 @@ pub fn steps(view: &PlanView) -> Markup {
                         li.(class) { (name) " " span.tag { (label) } }
                     }
                 }
+                small { "The last approval covers the whole plan, and opens its first slice." }
             }
         }
     }
