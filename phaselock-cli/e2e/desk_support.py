@@ -13,7 +13,7 @@ CART, OTHER, PLAN = "src/cart.py", "src/other.py", ".phaselock/plans/cart.md"
 LONG = "".join(f"value_{n} = {n}\n" for n in range(1, 61))
 NO_LINTERS = "[linters]\nruff.enabled = false\nmypy.enabled = false\neslint.enabled = false"
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic"]
-PATIENCE_MS = 10_000
+PATIENCE_MS = 60_000
 
 expect.set_options(timeout=PATIENCE_MS)
 

@@ -127,13 +127,15 @@ def test_a_complex_plans_sections_are_approved_in_order_on_one_screen(shop, page
     slices = {"tests": ["tests/test_cart.py"], "cart": [CART]}
     propose_plan(shop, slices, tier="complex", body=SECTIONS + "## Failure modes\n\nThe clock may stop.\n")
     visit(shop)
+    page.locator("#reason").fill("Mind the clock")
+    press(page, "Escape")
     for done, words in enumerate(["calls the discount", "never negative", "is injected", "may stop"]):
         expect(page.locator(".step.current")).to_contain_text(words)
         expect(page.locator(".step.approved")).to_have_count(done)
         assert shop.denial("tests/test_cart.py")
         press(page, "a Enter")
     expect(page.locator("#empty")).to_be_visible()
-    assert shop.denial("tests/test_cart.py") is None
+    assert "Mind the clock" in decision(shop)[1] and shop.denial("tests/test_cart.py") is None
 
 
 def test_a_slice_shows_its_diff_findings_tests_and_invariants(shop, page, visit):
@@ -337,3 +339,20 @@ def test_a_newcomer_reviews_the_demos_agent_to_the_end(blank, page, visit):
     desk.terminal.type("\x04")
     assert desk.terminal.finish().returncode == 0
     assert not list(blank.root.iterdir()) and not list(blank.home.iterdir())
+
+
+def test_diffs_are_fetched_as_they_are_needed_and_typing_does_not_scroll_them(shop, page, visit):
+    hand_in(shop, {f"src/part{n}.txt": LONG for n in range(8)})
+    visit(shop)
+    expect(file_of(page, "part0").locator(".code.added")).to_have_count(60)
+    expect(file_of(page, "part7").locator(".code")).to_have_count(0)
+    page.locator(".files a", has_text="part7").click()
+    expect(line_of(file_of(page, "part7"), "value_1 = 1")).to_be_in_viewport()
+    expect(page.locator(".files [aria-current]")).to_contain_text("part7")
+    press(page, "k")
+    expect(line_of(file_of(page, "part6"), "value_60 = 60")).to_be_focused()
+    before = line_of(file_of(page, "part6"), "value_60 = 60").bounding_box()
+    press(page, "r n o")
+    assert line_of(file_of(page, "part6"), "value_60 = 60").bounding_box() == before
+    press(page, "Control+f")
+    expect(page.locator(".code.added")).to_have_count(8 * 60)

@@ -24,7 +24,7 @@ const START: Files = &[
 
 struct Slice {
     files: Files,
-    /// What the agent does better if the slice is sent back. Without it, it only notes the words.
+    /// The better version for when the slice is sent back, if the script has one.
     revised: Files,
 }
 

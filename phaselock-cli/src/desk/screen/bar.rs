@@ -22,15 +22,12 @@ fn labels(subject: &Subject) -> (&'static str, String) {
     }
 }
 
-/// Whether the agent gets the person's words along with a yes.
-fn approval_carries_words(subject: &Subject) -> bool {
-    match subject {
-        Subject::Plan(plan) => plan.section.iter().all(|(_, number, count)| number == count),
-        other => matches!(other, Subject::Slice(_)),
-    }
+/// Approving a section tells the agent nothing yet, so the draft is kept for the last one.
+fn has_sections_left(subject: &Subject) -> bool {
+    let Subject::Plan(plan) = subject else { return false };
+    plan.section.as_ref().is_some_and(|(_, number, count)| number < count)
 }
 
-/// A button with `data-sends-words` empties the draft once its decision is made.
 pub fn of(showing: &Showing) -> Markup {
     let subject = showing.pending.subject();
     let ((no, yes), takes_words) = (labels(subject), !matches!(subject, Subject::Strays(_)));
@@ -44,12 +41,11 @@ pub fn of(showing: &Showing) -> Markup {
                 p.lead { "Kept changes still need a review. Undoing saves a copy first." }
             }
             span.choices {
-                button #reject data-action="decide" value=(Choice::Reject.to_json())
-                    data-sends-words[takes_words] {
+                button #reject data-action="decide" value=(Choice::Reject.to_json()) {
                     (no) kbd aria-hidden="true" { "r" }
                 }
                 button #approve .primary data-action="decide" value=(Choice::Approve.to_json())
-                    data-sends-words[approval_carries_words(subject)]
+                    data-keeps-draft[has_sections_left(subject)]
                     disabled[showing.pending.obstacle().is_some()] {
                     (yes) kbd aria-hidden="true" { "a" }
                 }

@@ -23,17 +23,23 @@ pub fn place(item: &Waiting) -> String {
     one_line(&item.branch.as_ref().map_or(folder.into(), |branch| format!("{folder} · {branch}")))
 }
 
-fn entries(title: &str, items: &[Waiting]) -> Markup {
+/// A rule's title is its path, of which only the name tells it from others.
+fn title(item: &Waiting) -> String {
+    let name = item.title.rsplit('/').next().filter(|_| item.kind == Kind::Rule);
+    one_line(name.map_or(&item.title, |name| name.trim_end_matches(".md")))
+}
+
+fn entries(heading: &str, items: &[Waiting]) -> Markup {
     html! {
         @if !items.is_empty() {
-            h2 { (title) " " span.count { (items.len()) } }
+            h2 { (heading) " " span.count { (items.len()) } }
             ul {
                 @for item in items {
                     li {
                         button.entry data-action="open" value=(item.id) title=(item.project) {
                             span.entry-head { (kind(item)) " " time datetime=(item.since) {} }
                             span.entry-title {
-                                (one_line(&item.title))
+                                (title(item))
                                 @if let Some(slice) = &item.slice { " / " (slice) }
                             }
                             span.entry-place { (place(item)) }

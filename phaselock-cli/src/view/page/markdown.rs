@@ -11,6 +11,7 @@ use super::highlight::Colours;
 /// A paragraph, a heading, a list or the like.
 pub struct Block {
     /// The line of the file at which it starts.
+    #[cfg_attr(not(feature = "desk"), allow(dead_code, reason = "only the desk groups blocks"))]
     pub line: usize,
     pub markup: Markup,
 }

@@ -21,7 +21,7 @@ async function send(opened, button) {
   const timer = setTimeout(() => toast(hint, "working"), SLOW_MILLISECONDS);
   const feedback = { reason: draft.reason, comments: writtenComments(draft) };
   const { message } = await call("decide", { seen, choice, feedback }).finally(() => clearTimeout(timer));
-  if ("sendsWords" in button.dataset) {
+  if (!("keepsDraft" in button.dataset)) {
     Object.assign(draft, { reason: "", comments: [] });
     await saveDraft(opened);
   }

@@ -24,6 +24,20 @@ const nearView = new IntersectionObserver(
   { root: one("#main"), rootMargin: "800px 0px" },
 );
 
+/** Marks the file at the top of the view in the list of files, and keeps that entry in view. */
+const atTop = new IntersectionObserver(
+  (entries) => {
+    const file = entries.findLast((entry) => entry.isIntersecting)?.target;
+    const entry = file && find(`.files a[href="#${file.id}"]`);
+    if (!entry) return;
+    find(".files [aria-current]")?.removeAttribute("aria-current");
+    entry.ariaCurrent = "true";
+    const list = around(entry, ".files");
+    list?.scrollTo(0, entry.getBoundingClientRect().top - list.getBoundingClientRect().top + list.scrollTop - 80);
+  },
+  { root: one("#main"), rootMargin: "-5% 0px -94%" },
+);
+
 export const shownFiles = () => all(".file").filter(isShown);
 
 /** @param {HTMLElement} file */
@@ -109,12 +123,17 @@ export function switchViewed(file) {
 /** @param {Opened} opened */
 export function prepareFiles({ draft }) {
   const files = all(".file");
+  atTop.disconnect();
   draft.viewed = draft.viewed.filter((mark) => files.some((file) => file.dataset.fingerprint === mark));
   for (const file of files) {
     // An empty frame has about its later height, so that the scroll bar is right from the start.
     one(".file-body", file).style.minHeight = `${Number(file.dataset.rows) * ROW_PIXELS}px`;
     if (isViewed(file)) showViewed(file);
+    atTop.observe(file);
   }
+  // The first diff is asked for at once, so that the desk renders it while the page is laid out.
+  const first = shownFiles().find((file) => !isFolded(file));
+  if (first) load(first).catch(report);
   watchFiles();
 }
 

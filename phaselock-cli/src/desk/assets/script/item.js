@@ -19,6 +19,7 @@ function setOpened(opened) {
   one("#main").scrollTo(0, 0);
   sessionStorage.setItem(LAST_OPENED, opened?.item.id ?? "");
   markOpenEntry();
+  find("#inbox [aria-current=true]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** @param {Opened} opened */
@@ -52,7 +53,7 @@ export async function open(item, earlier) {
   prepareFiles(opened);
   showTab(0);
   one("#item h1").focus();
-  find(".panel:not([hidden]) .step.approved ~ .step.current")?.scrollIntoView({ block: "center" });
+  find(".panel:not([hidden]) .step.approved ~ .step.current")?.scrollIntoView({ block: "start" });
 }
 
 /** @param {string | null} id */

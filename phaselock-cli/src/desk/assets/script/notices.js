@@ -37,7 +37,7 @@ export function shut(error) {
   one("h1", closed).textContent = isSignedOut ? sentence(error) : "The desk has closed";
   one("p", closed).textContent = isSignedOut
     ? "Press Enter in the desk's terminal for a new address. Your drafts are kept."
-    : "Run phaselock desk to open it again. Your drafts are kept.";
+    : "Start it again from a terminal. Your drafts are kept.";
   one("#frame").hidden = true;
   closed.hidden = false;
   document.title = "Phaselock desk (closed)";
