@@ -27,7 +27,7 @@ function linesOf({ line: first, end_line, is_on_removed, quote }, lines) {
   const found = lines.filter(
     (line) => isRemoved(line) === is_on_removed && Number(line.dataset.line) <= last && lastLineOf(line) >= first,
   );
-  return letters(found.map(textOf).join("")).includes(letters(quote)) ? found : [];
+  return letters(textOf(found)).includes(letters(quote)) ? found : [];
 }
 
 /**

@@ -12,11 +12,21 @@ export const isRemoved = (line) => line.classList.contains("removed");
 export const lastLineOf = (line) => Number(line.dataset.end ?? line.dataset.line);
 
 /** @param {HTMLElement} line */
-export function textOf(line) {
+function textOfLine(line) {
   const copy = /** @type {HTMLElement} */ (line.cloneNode(true));
   for (const row of all(".draft-row", copy)) row.remove();
   for (const cell of all("td + td", copy)) cell.prepend(" | ");
   return line.matches(".code") ? copy.textContent : copy.textContent.trim();
+}
+
+/**
+ * An item of a list holds the blocks inside it, which must not be quoted again.
+ * @param {HTMLElement[]} lines
+ */
+export function textOf(lines) {
+  const chosen = new Set(lines);
+  const isOutermost = (/** @type {HTMLElement} */ line) => !chosen.has(around(line.parentNode, LINE) ?? document.body);
+  return lines.filter(isOutermost).map(textOfLine).join("\n");
 }
 
 /**
@@ -61,7 +71,7 @@ export function chosenPassage() {
   if (!file) return null;
   const [line, end] = [Number(lines[0].dataset.line), lastLineOf(lines[lines.length - 1])];
   const isProse = file.matches(".sheet");
-  const quote = isProse && selected.length ? String(getSelection()).trim() : lines.map(textOf).join("\n");
+  const quote = isProse && selected.length ? String(getSelection()).trim() : textOf(lines);
   return { file, place: { line, end_line: end > line ? end : 0, is_on_removed: isRemoved(lines[0]), quote } };
 }
 
