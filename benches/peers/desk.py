@@ -87,7 +87,7 @@ def large_review(folder: Path) -> None:
             with open_desk(project) as (_, address):
                 page.goto(address)
                 usable.append(page.evaluate("usable"))
-                assert sum(int(size) for size in page.locator(".files ins").all_inner_texts()) == CHANGED_LINES // 2
+                assert sum(int(size) for size in page.locator(".files ins").all_text_contents()) == CHANGED_LINES // 2
                 assert page.locator(".file").count() == FILES and page.locator("#approve").is_enabled()
                 start = time.perf_counter()
                 page.locator(".files a").last.click()
