@@ -4,7 +4,6 @@ use std::io::Result;
 
 use console::style;
 use phaselock_core::{Comment, Feedback, Pending, Subject};
-use phaselock_slice::{Progress, Tier};
 
 use crate::{
     terminal::{self, ask},
@@ -41,29 +40,11 @@ fn question(pending: &Pending) -> String {
     })
 }
 
-fn is_exploration(pending: &Pending) -> bool {
-    matches!(pending.subject(), Subject::Slice(review) if review.tier == Some(Tier::Explore))
-}
-
-/// Whether a halt is left that the agent could go past.
-fn may_run_ahead(pending: &Pending) -> bool {
-    let slices = match pending.subject() {
-        Subject::Plan(plan) => &plan.slices,
-        Subject::Slice(review) => &review.slices,
-        _ => return false,
-    };
-    slices
-        .iter()
-        .filter(|slice| matches!(slice.progress, Progress::Pending | Progress::Open))
-        .count()
-        > 1
-}
-
 fn hint(pending: &Pending, extent: Extent) -> String {
     let takes_comments = matches!(pending.subject(), Subject::Plan(_) | Subject::Slice(_));
     let keys = [
-        may_run_ahead(pending).then_some("a approves, and lets the agent run ahead."),
-        is_exploration(pending).then_some("x discards it."),
+        (pending.halts_ahead() > 0).then_some("a approves, and lets the agent run ahead."),
+        pending.is_exploration().then_some("x discards it."),
         takes_comments.then_some("c sends it back with comments."),
         (extent == Extent::SinceLastLook)
             .then_some("d shows all of it, which is what gets signed."),
@@ -86,8 +67,8 @@ pub fn answer(pending: &Pending, await_line: &dyn Fn() -> bool) -> Result<Answer
             };
             match line.to_lowercase().as_str() {
                 "y" | "yes" => return Ok(Answer::Yes(None)),
-                "a" if may_run_ahead(pending) => return Ok(Answer::Yes(Some(usize::MAX))),
-                "x" if is_exploration(pending) => return Ok(Answer::Discard),
+                "a" if pending.halts_ahead() > 0 => return Ok(Answer::Yes(Some(usize::MAX))),
+                "x" if pending.is_exploration() => return Ok(Answer::Discard),
                 "" | "n" | "no" => return Ok(Answer::No),
                 "c" => return Ok(Answer::Comment),
                 "d" => break,

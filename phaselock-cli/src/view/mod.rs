@@ -2,9 +2,8 @@
 
 mod diff;
 mod graph;
-mod highlight;
 mod inbox;
-mod page;
+pub mod page;
 mod reports;
 mod review;
 
@@ -15,7 +14,7 @@ pub use inbox::{inbox, place};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use page::{escaped, page, review_page};
 pub use reports::{diagnoses, log, plan_check, plans, restored, status, summary, verification};
-pub use review::{Extent, finding, handed_in, pending, review};
+pub use review::{Extent, effect, finding, handed_in, pending, review};
 
 use crate::{Outcome, arguments::Json};
 

@@ -58,13 +58,34 @@ impl Pending {
         self.obstacle.as_deref()
     }
 
+    /// How many halts are left that the agent could go past, once this is approved.
+    pub fn halts_ahead(&self) -> usize {
+        let slices = match &self.subject {
+            Subject::Plan(plan)
+                if plan.section.as_ref().is_none_or(|(_, at, count)| at == count) =>
+            {
+                &plan.slices
+            }
+            Subject::Slice(review) => &review.slices,
+            _ => return 0,
+        };
+        let is_to_come =
+            |slice: &&SliceStatus| matches!(slice.progress, Progress::Pending | Progress::Open);
+        slices.iter().filter(is_to_come).count().saturating_sub(1)
+    }
+
+    /// Whether it is the diff of an exploration, which can be discarded.
+    pub fn is_exploration(&self) -> bool {
+        matches!(&self.subject, Subject::Slice(review) if review.tier == Some(Tier::Explore))
+    }
+
     /// What differs from an earlier showing of the same thing.
     pub fn changes_since(&self, earlier: &Self) -> Vec<FileDiff> {
         looks::between(&earlier.files(), &self.files())
     }
 
     /// The files that are shown. A plan or a rule counts as one new file.
-    pub(crate) fn files(&self) -> Cow<'_, [FileDiff]> {
+    pub fn files(&self) -> Cow<'_, [FileDiff]> {
         match &self.subject {
             Subject::Plan(plan) => vec![file_diff::of_texts(&plan.path, "", &plan.source)].into(),
             Subject::Rule { path, text } => vec![file_diff::of_texts(path, "", text)].into(),
