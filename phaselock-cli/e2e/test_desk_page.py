@@ -356,3 +356,34 @@ def test_diffs_are_fetched_as_they_are_needed_and_typing_does_not_scroll_them(sh
     assert line_of(file_of(page, "part6"), "value_60 = 60").bounding_box() == before
     press(page, "Control+f")
     expect(page.locator(".code.added")).to_have_count(8 * 60)
+
+
+def test_running_ahead_a_request_and_the_queue_are_decided_at_the_desk(shop, visit, page):
+    propose_plan(shop, {"cart": [CART], "rate": ["src/rate.py"], "last": ["README.md"]})
+    visit(shop)
+    button(page, "Run ahead").click()
+    assert_accessible(page)
+    button(page, "Past 1 halt").click()
+    assert decision(shop)[0] == 0
+    shop.ok("slice", "add", OTHER, "--why", MARKUP)
+    expect(page.locator(".said:visible")).to_have_text(MARKUP)
+    button(page, "Add to the slice").click()
+    assert decision(shop)[0] == 0
+    hand_in_again(shop, {OTHER: "other = 1\n"})
+    hand_in_again(shop, {"src/rate.py": "rate = 1\n"})
+    page.locator(".entry", has_text="/ rate").click()
+    expect(page.locator(".banner:visible")).to_contain_text("`cart` comes first")
+    page.locator(".entry", has_text="/ cart").click()
+    for line in ("other = 1", "rate = 1"):
+        expect(line_of(page, line)).to_be_visible()
+        button(page, "Approve slice").click()
+    assert decision(shop)[0] == 0 and shop.json("status")["slice"] == "last"
+
+
+def test_an_exploration_is_discarded_at_the_desk(shop, visit, page):
+    shop.open({"hunt": ["src/**"]}, "explore")
+    shop.write(OTHER, "other = 1\n")
+    shop.ok("slice", "done")
+    visit(shop)
+    button(page, "Discard").click()
+    assert decision(shop)[0] == 1 and shop.read(OTHER) == "other = 0\n"
