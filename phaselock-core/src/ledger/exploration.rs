@@ -104,8 +104,8 @@ pub fn before_write(project: &Project, path: &str, content: Option<&str>) -> Res
     })
 }
 
-/// Completes the edit that [`before_write`] began. If the file is not as expected, a person has saved
-/// it meanwhile, and only the expected change is the agent's.
+/// Completes the edit that [`before_write`] began. If the file is not as expected, a person has
+/// saved it meanwhile, and only the expected change is the agent's.
 pub fn after_write(project: &Project, path: &str) -> Result<()> {
     let now = version::current(project, path)?;
     store::update(project, |state| {

@@ -67,11 +67,11 @@ pub fn of(showing: &Showing) -> Markup {
                 @if showing.pending.is_exploration() {
                     button data-action="decide" value=(Choice::Discard.to_json()) { "Discard" }
                 }
-                                button #reject data-action="decide" value=(Choice::Reject.to_json()) {
+                button #reject data-action="decide" value=(Choice::Reject.to_json()) {
                     (no) kbd aria-hidden="true" { "r" }
                 }
                 (run_ahead(&showing.pending))
-                                button #approve .primary data-action="decide" value=(Choice::Approve.to_json())
+                button #approve .primary data-action="decide" value=(Choice::Approve.to_json())
                     data-keeps-draft[has_sections_left(subject)]
                     disabled[showing.pending.obstacle().is_some()] {
                     (yes) kbd aria-hidden="true" { "a" }

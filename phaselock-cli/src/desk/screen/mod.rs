@@ -100,25 +100,25 @@ fn heading(showing: &Showing) -> Markup {
 
 fn beside(showing: &Showing, tabs: &[Tab]) -> Markup {
     html! {
-            @if let Some(review) = showing.review() {
-                (evidence::checks(review))
-                @for (number, tab) in tabs.iter().enumerate() {
-                    @if let Some(part) = tab.part {
-                        div data-tab=(number) hidden[number > 0] { (files::list(showing, part)) }
-                    }
-                }
-                (evidence::intent(review))
-            } @else if let Subject::Plan(plan) = showing.pending.subject() {
-    @if let Some(effect) = effect(plan) { p.banner { (one_line(&effect)) } }
-                            (document::steps(plan))
-                (document::slices(plan))
-            } @else if showing.item.kind == Kind::Rule {
-                section.card {
-                    h2 { "Not in force yet" }
-                    p.said { "Once you approve it, it joins the project's rules in .phaselock/rules." }
+        @if let Some(review) = showing.review() {
+            (evidence::checks(review))
+            @for (number, tab) in tabs.iter().enumerate() {
+                @if let Some(part) = tab.part {
+                    div data-tab=(number) hidden[number > 0] { (files::list(showing, part)) }
                 }
             }
+            (evidence::intent(review))
+        } @else if let Subject::Plan(plan) = showing.pending.subject() {
+            @if let Some(effect) = effect(plan) { p.banner { (one_line(&effect)) } }
+            (document::steps(plan))
+            (document::slices(plan))
+        } @else if showing.item.kind == Kind::Rule {
+            section.card {
+                h2 { "Not in force yet" }
+                p.said { "Once you approve it, it joins the project's rules in .phaselock/rules." }
+            }
         }
+    }
 }
 
 pub fn of(showing: &Showing) -> Markup {
