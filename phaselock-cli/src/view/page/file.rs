@@ -33,7 +33,7 @@ pub fn is_generated(file: &FileDiff) -> bool {
 pub fn path(path: &str) -> Markup {
     let path = one_line(path);
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    html! { span.path { span.folder { (folder) } wbr; (name) } }
+    html! { span.path title=(path) { span.folder { (folder) } wbr; (name) } }
 }
 
 pub fn size(file: &FileDiff) -> Markup {
