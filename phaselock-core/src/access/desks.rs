@@ -42,3 +42,11 @@ pub fn open(home: Home) -> Result<OpenSign> {
 pub fn any_is_open(home: Home) -> bool {
     files::entries(&home.desks()).iter().any(is_held)
 }
+
+/// What an agent that has halted does next.
+pub fn how_to_halt(home: Home) -> &'static str {
+    match any_is_open(home) {
+        true => "Stop now. The person has a desk open, and their decision will reach you.",
+        false => "Ask the person to run `phaselock approve`, and stop.",
+    }
+}

@@ -11,7 +11,7 @@ use super::{
     shell,
 };
 use crate::{
-    access::Access,
+    access::{Access, desks},
     error::Result,
     host::{Edit, FileEdit, LONGEST_CONTEXT, Tool, Verdict},
     layout::PLANS,
@@ -170,8 +170,8 @@ fn note_on_plan(project: &Project, path: &str, access: &Access) -> Option<String
     }
     Some(match problems.as_str() {
         "" => format!(
-            "Phaselock: the plan `{name}` passes its check, and waits for the person to run \
-             `phaselock approve`."
+            "Phaselock: the plan `{name}` passes its check, and waits. {}",
+            desks::how_to_halt(project.home())
         ),
         problems => {
             clip(&format!("Phaselock: the plan `{name}` cannot be approved yet:{problems}"), 3000)

@@ -113,8 +113,8 @@ pub fn tell(
         if event.moment == Moment::Prompt || news.has_waited || !news.files.is_empty() {
             session.caught_up = now();
         }
-        let mut parts: Vec<_> =
-            news.notes.iter().cloned().chain(session.take_remark(&access.state)).collect();
+        let remark = session.take_remark(&access.state).filter(|_| !news.has_waited);
+        let mut parts: Vec<_> = news.notes.iter().cloned().chain(remark).collect();
         let is_opening = event.moment != Moment::After || session.is_blank || news.may_have_opened;
         let has_moved_on =
             is_opening && tell_situation(hook, project, &mut access, session, &mut parts);

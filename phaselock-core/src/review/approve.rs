@@ -341,6 +341,10 @@ pub fn approve(project: &Project, pending: &Pending, feedback: &Feedback) -> Res
             return Ok(format!("Kept {}.", list(&kept)));
         }
     };
+    if matches!(pending.subject, Subject::Diff(_) | Subject::Rule { .. }) && !feedback.is_empty() {
+        let remark = format!("The person approved: {outcome}{}", feedback.for_agent());
+        decisions::restrict(project, &[], |decisions| decisions.tell(remark.clone()))?;
+    }
     journal::log(project, "approve", &outcome);
     Ok(outcome)
 }

@@ -12,7 +12,7 @@ use super::{
     queue, secrets, test_output,
 };
 use crate::{
-    access::{self, Access},
+    access::{self, Access, desks},
     error::{Error, Result, refuse},
     ledger::{
         commands::{self, Starting},
@@ -298,8 +298,8 @@ fn after_handing_in(project: &Project, state: &mut State, handoff: &Handoff) -> 
     let file = queue::reason_to_halt(project, handoff).filter(|_| active.ahead.halts_left > 0);
     let why = file.map_or(String::new(), |file| format!(" A slice with {file} always halts."));
     Ok(format!(
-        "Slice `{slice}` is in review, and every write is denied.{why} Ask the person to run \
-         `phaselock approve`, and stop."
+        "Slice `{slice}` is in review, and every write is denied.{why} {}",
+        desks::how_to_halt(project.home())
     ))
 }
 
