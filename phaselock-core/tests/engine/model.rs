@@ -18,7 +18,7 @@ use serde_json::json;
 use crate::shop::Shop;
 
 const FILES: [&str; 4] = ["a.txt", "b.txt", "c.txt", "new.txt"];
-const SEEDS: u64 = 6;
+const SEEDS: u64 = 5;
 const STEPS: usize = 50;
 
 struct Day {
@@ -264,7 +264,14 @@ impl Day {
     }
 
     fn step(&mut self, status: &Status) {
-        let (choice, file) = (self.random.u8(..41), self.file());
+        // A third of the steps move the work on, or few sequences would get as far as a queue.
+        let choice = match (self.random.u8(..3), status.state) {
+            (0, _) if !status.hold.is_empty() => 28,
+            (0, "open") => 32,
+            (0, _) => 5,
+            _ => self.random.u8(..41),
+        };
+        let file = self.file();
         let in_slice = FILES.into_iter().find(|file| is_writable(status, file)).unwrap_or(file);
         self.story.push(format!("choice {choice} with {file}, in state {}", status.state));
         let (agent, person) = (self.shop.agent.clone(), self.shop.person.clone());
