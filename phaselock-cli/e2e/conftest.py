@@ -11,6 +11,10 @@ FILES = {
 }
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: run by scripts/test-slow, and not by scripts/test")
+
+
 @pytest.fixture
 def blank(tmp_path):
     """A project that does not exist yet; call `create`."""

@@ -10,6 +10,8 @@ import pytest
 from gate_support import PLAN, SETTINGS, TWO_SLICES, decisions, held, overwrite, shell_call, verdict
 from harness import BINARY, Terminal, plan_text
 
+pytestmark = pytest.mark.slow
+
 CHANGING_CALLS = "trace=/^(write|rename|link|unlink|copy_file_range|sendfile)"
 STRAY = overwrite("README.md")
 CROWD = 16

@@ -240,7 +240,7 @@ def test_restoring_paths_with_git_is_an_ordinary_write(project, command):
     assert held(project) == []
 
 
-@pytest.mark.parametrize("command", ["git switch -c work", "git checkout -b work side", "git branch -m work"])
+@pytest.mark.parametrize("command", ["git switch -c work", "git checkout -b work main", "git branch -m work"])
 def test_the_plan_follows_onto_a_new_branch(forked, command):
     forked.open({"cart": ["src/cart.py"]})
     ran(forked, command)
@@ -249,7 +249,7 @@ def test_the_plan_follows_onto_a_new_branch(forked, command):
 
 @pytest.mark.parametrize("is_committed", [False, True])
 @pytest.mark.parametrize("who", ["agent", "person"])
-def test_the_plan_is_set_aside_on_another_branch_and_comes_back(forked, who, is_committed):
+def test_the_plan_is_parked_on_another_branch_and_comes_back(forked, who, is_committed):
     def switch(name):
         return ran(forked, f"git switch {name}") if who == "agent" else forked.git("switch", name)
 
@@ -258,7 +258,7 @@ def test_the_plan_is_set_aside_on_another_branch_and_comes_back(forked, who, is_
         forked.commit()
     switch("side")
     assert forked.denial("src/cart.py")
-    assert "set aside" in forked.ok("status")
+    assert "parked" in forked.ok("status")
     switch("-")
     assert not forked.write("src/cart.py").denial
     assert held(forked) == []

@@ -18,6 +18,8 @@ from ledger_support import (
 )
 from opaque import held, ran, writing
 
+pytestmark = pytest.mark.slow
+
 CHECK_OUT_AGAIN = "git add -A; git commit -qm Setup --allow-empty; rm -r src; git checkout -q src"
 SUBMODULE = """git init -q -b main ../library; echo one > ../library/code.txt
 git -C ../library add -A; git -C ../library commit -qm One

@@ -1,5 +1,7 @@
 """A review names the changed keys of an ignored file of secrets, and shows in full what it signs."""
 
+import re
+
 import pytest
 from ledger_support import begin, changed_lines, hand_in, unreviewed, unseen
 
@@ -22,7 +24,7 @@ def shop(project):
 def views(project):
     """All that shows the review to someone, ending with its approval."""
     page = project.read(project.ok("review", "--html").strip())
-    return [project.ok("review"), project.ok("review", "--json"), page, project.approve()]
+    return [project.ok("review"), project.ok("review", "--json"), page + re.sub("<.*?>", "", page), project.approve()]
 
 
 def assert_only_keys_show(project, path):

@@ -78,7 +78,8 @@ pub fn run(
         }
         match consequence {
             // Undoing a stray change settles it, but what was undone may have been a person's work.
-            Consequence::Nothing if running.unknown.contains(&change.path) && !running.restores => {
+            Consequence::Nothing if running.restores => {}
+            Consequence::Nothing if running.unknown.contains(&change.path) => {
                 free.insert(change.path);
             }
             Consequence::Nothing => undone.push(change),
