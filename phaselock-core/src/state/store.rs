@@ -64,7 +64,8 @@ pub fn read(project: &Project) -> Result<State> {
     let mut stored = open(&project.root.join(STATE), key.as_ref())?;
     let is_beside_damaged = matches!(stored, Stored::FailsSeal { .. });
     let may_hold = matches!(stored, Stored::FailsSeal { may_hold: true });
-    if let Some(key) = key.filter(|_| is_beside_damaged) {
+    // Removing the damaged file is the obvious repair, and must not lose the state beside it.
+    if let Some(key) = key.filter(|_| !matches!(stored, Stored::Sealed(_))) {
         stored = open(&file_beside(project, &key), Some(&key))?;
     }
     Ok(match stored {
@@ -134,10 +135,8 @@ fn write(project: &Project, state: &State) -> Result<()> {
     };
     let file =
         if state.is_beside_damaged { file_beside(project, &key) } else { project.root.join(STATE) };
+    let (body, was_missing) = (json(state), !state.is_beside_damaged && !file.exists());
+    files::write(&file, format!("phaselock-state {VERSION} {}\n{body}", seal(&key, &body)))?;
     // A state that was once kept beside a damaged one must not come back at the next damage.
-    if state.is_new && !state.is_beside_damaged {
-        files::remove(&file_beside(project, &key))?;
-    }
-    let body = json(state);
-    files::write(&file, format!("phaselock-state {VERSION} {}\n{body}", seal(&key, &body)))
+    if was_missing { files::remove(&file_beside(project, &key)) } else { Ok(()) }
 }
