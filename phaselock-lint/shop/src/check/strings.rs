@@ -1,0 +1,89 @@
+//! Names that PHP holds as strings: config paths, resources, tables, templates, URLs and topics.
+
+use std::ops::Range;
+
+use super::{IDENTIFIER, Report, configuration, layout, lookups};
+use crate::{
+    classes::lineage,
+    facts::Kind,
+    php::{source::Source, tokens::Sort},
+};
+
+/// The value of an argument that is one string, or a constant that holds one.
+fn text(report: &Report, source: &Source, part: &Range<usize>) -> Option<String> {
+    let tokens = &source.tokens;
+    if part.len() != 3 || !tokens.is(part.start + 1, "::") {
+        return tokens.text(part).map(Into::into);
+    }
+    let class = match tokens.name(part.start)? {
+        "self" | "static" => source.classes.first()?.class.name.clone(),
+        name => source.resolve(name),
+    };
+    let family = lineage(report.shop, &class);
+    // Another module's constant is that module's to get right.
+    let is_own = family.classes.iter().any(|class| {
+        class.constants.iter().any(|constant| constant.name == tokens.code(part.start + 2))
+            && crate::classes::module_of(&class.name) == report.file.module
+    });
+    family.constant(tokens.code(part.start + 2)).filter(|_| is_own).map(|found| found.value.clone())
+}
+
+pub fn check(report: &mut Report, source: &Source) {
+    let tokens = &source.tokens;
+    for (at, token) in tokens.all.iter().enumerate() {
+        let is_whole = tokens.before(at) != "." && !tokens.is(at + 1, ".");
+        match token.sort {
+            Sort::Text if is_whole && tokens.code(at.wrapping_sub(2)) == "ADMIN_RESOURCE" => {
+                lookups::acl(report, token.offset, token.text);
+            }
+            Sort::Text if is_whole && token.text.contains("::") => {
+                lookups::asset(report, token.offset, token.text, false);
+            }
+            Sort::Name if tokens.before(at) == "->" && tokens.is(at + 1, "(") => call(report, source, at),
+            _ => {}
+        }
+    }
+    if report.file.inner() == "registration.php" && !report.file.module.is_empty() {
+        let is_name = |at: &usize| tokens.code(at.wrapping_sub(2)) == "MODULE" && tokens.at(*at).sort == Sort::Text;
+        let names: Vec<_> = (0..tokens.all.len()).filter(is_name).map(|at| tokens.at(at)).collect();
+        if let [name] = names[..] && name.text != report.file.module {
+            let message = format!("This registers {}, but etc/module.xml declares {}", name.text, report.file.module);
+            report.error(IDENTIFIER, name.offset, message, "Magento cannot find the module's files");
+        }
+    }
+}
+
+fn call(report: &mut Report, source: &Source, at: usize) {
+    let (tokens, offset) = (&source.tokens, source.tokens.at(at).offset);
+    let (method, receiver) = (tokens.code(at), tokens.code(at.wrapping_sub(2)).to_lowercase());
+    let arguments = tokens.list(at + 1);
+    let Some(first) = arguments.first().and_then(|part| text(report, source, part)) else { return };
+    match method {
+        "getValue" | "isSetFlag" if receiver.contains("config") => lookups::setting(report, offset, &first),
+        "getConfig" | "getConfigValue" | "getStoreConfig" => lookups::setting(report, offset, &first),
+        "isAllowed" if first.contains("::") => lookups::acl(report, offset, &first),
+        "setActiveMenu" | "_setActiveMenu" => {
+            configuration::id(report, offset, Kind::Menu, &first, "etc/adminhtml/menu.xml");
+        }
+        "getTable" | "getTableName" if !report.file.inner().starts_with("Setup/") => {
+            lookups::table(report, offset, &first);
+        }
+        "_init" if !first.contains('\\') && !first.is_empty() => {
+            lookups::table(report, offset, &first);
+            let key = arguments.get(1).and_then(|part| text(report, source, part));
+            lookups::column(report, offset, &first, &key.unwrap_or_default(), false);
+        }
+        "getUrl" | "setPath" | "_redirect" if !receiver.contains("asset") => lookups::url(report, offset, &first),
+        "setTemplateIdentifier" => {
+            configuration::id(report, offset, Kind::EmailTemplate, &first, "etc/email_templates.xml");
+        }
+        "publish" if receiver.contains("publisher") && !first.starts_with("async.") => {
+            configuration::id(report, offset, Kind::Topic, &first, "etc/communication.xml");
+        }
+        "get" if receiver.contains("indexerregistry") => {
+            configuration::id(report, offset, Kind::Indexer, &first, "etc/indexer.xml");
+        }
+        "getBlock" if tokens.is(at.wrapping_sub(4), "getLayout") => layout::reference(report, offset, &first, ""),
+        _ => {}
+    }
+}
