@@ -9,9 +9,11 @@ from harness import WORKSPACE
 
 PACKS = WORKSPACE / "phaselock-core/packs"
 SPELLINGS = WORKSPACE / "phaselock-core/tests/spellings"
-FEWEST_RULES = {"magento2": 65, "php": 20, "general": 25, "python": 12, "typescript": 12, "rust": 12}
+FEWEST_RULES = {"magento2": 65, "hyva": 15, "php": 20, "general": 25, "python": 12, "typescript": 12, "rust": 12}
 LINTERS = ("php", "phpcs", "phpstan", "xmllint", "ruff", "mypy", "eslint", "tsc", "clippy")
 MODULE = "app/code/Acme/Points"
+THEMES = "app/design/frontend/Acme"
+WITH_HYVA = "general hyva magento2 php"
 OFFENCE = "<?php\nclass Accrual\n{\n    public function run()\n    {\n        ObjectManager::getInstance();\n    }\n}\n"
 
 
@@ -82,6 +84,11 @@ def test_each_check_catches_other_spellings_and_passes_lookalikes(blank, pack):
         ({"bin/magento": ""}, [], "general magento2 php"),
         ({"composer.json": "{}"}, [], "general php"),
         ({"composer.json": '{"type": "magento2-module"}'}, [], "general magento2 php"),
+        ({"composer.json": '{"require": {"hyva-themes/magento2-default-theme-csp": "*"}}'}, [], WITH_HYVA),
+        ({"composer.lock": '{"packages": [{"name": "hyva-themes/magento2-theme-module"}]}'}, [], WITH_HYVA),
+        ({"vendor/hyva-themes/magento2-theme-module/composer.json": "{}"}, [], WITH_HYVA),
+        ({f"{THEMES}/shop/theme.xml": "<theme><parent>Hyva/default</parent></theme>"}, [], WITH_HYVA),
+        ({"composer.json": '{"require": {"hyva-themes/module-magento2-admin": "*"}}'}, [], "general php"),
         ({"pyproject.toml": ""}, [], "general python"),
         ({"package.json": "{}", "Cargo.toml": ""}, [], "general rust typescript"),
         ({"Cargo.toml": ""}, ["--pack", "magento2"], "general magento2 php"),
@@ -97,6 +104,42 @@ def test_init_picks_packs_and_says_which(blank, files, flags, packs):
     assert {pack for pack in FEWEST_RULES if re.search(rf"\b{pack}\b", said)} == set(packs.split())
     assert set(sources(blank).values()) == set(packs.split())
     assert not list(blank.root.glob(".phaselock/rules/**/*-001.md"))
+
+
+def test_doctor_suggests_the_hyva_pack_to_a_shop_that_has_moved_to_hyva(blank):
+    project, repair = with_packs(blank, "magento2"), "phaselock init --pack hyva"
+    assert repair not in project.run("doctor").stdout
+    project.put("composer.json", '{"require": {"hyva-themes/magento2-default-theme": "*"}}')
+    assert repair in project.run("doctor").stdout
+    project.ok("init", "--pack", "hyva", "--no-model")
+    assert repair not in project.run("doctor").stdout
+    assert set(sources(project).values()) == set(WITH_HYVA.split())
+
+
+def test_each_template_of_a_hyva_shop_is_checked_for_its_own_stack(blank):
+    project = with_packs(blank, "hyva")
+    admin, hyva, luma = (
+        f"{folder}/templates/item.phtml"
+        for folder in (f"{MODULE}/view/adminhtml", f"{THEMES}/shop/Magento_Theme", f"{THEMES}/pay/Magento_Theme")
+    )
+    for path in (admin, hyva, luma):
+        project.put(path, "<script>\n    require(['jquery'], function () {});\n</script>\n")
+    project.put(f"{THEMES}/shop/theme.xml", "<theme><parent>Hyva/default</parent></theme>")
+    for parent, rule in (("Hyva/default", "HYVA-JS-001"), ("Magento/luma", "M2-TPL-005")):
+        project.put(f"{THEMES}/pay/theme.xml", f"<theme><parent>{parent}</parent></theme>")
+        found = {(finding["path"], finding["rule"]) for finding in findings(project)}
+        assert found == {(admin, "M2-TPL-005"), (hyva, "HYVA-JS-001"), (luma, rule)}
+
+
+@pytest.mark.parametrize(
+    ("pack", "rule", "other"), [("hyva", "HYVA-CSP", "M2-TPL-005"), ("magento2", "M2-TPL-005", "HYVA")]
+)
+def test_a_prompt_about_a_storefront_template_brings_the_rule_of_the_shops_stack(blank, pack, rule, other):
+    prompt = f"Content Security Policy: refused to execute inline script in {MODULE}/view/frontend/templates/a.phtml"
+    project = with_packs(blank, pack)
+    project.ok("rules", "index")
+    told = project.hook("UserPromptSubmit", prompt=prompt).context
+    assert f"[{rule}" in told and f"[{other}" not in told
 
 
 def test_an_unknown_pack_is_refused_with_the_known_ones(project):

@@ -234,7 +234,7 @@ pub struct Init {
     /// The agents to wire [default: those in use]
     #[arg(long = "host", value_name = "HOST", value_delimiter = ',', value_parser = host_parser())]
     pub hosts: Vec<Host>,
-    /// magento2, php, python, typescript, rust or general [default: by the project's files]
+    /// magento2, hyva, php, python, typescript, rust or general [default: by the project's files]
     #[arg(long = "pack", value_name = "PACK", value_delimiter = ',')]
     pub packs: Vec<String>,
     /// Use no rule pack

@@ -128,6 +128,10 @@ impl Config {
     pub fn is_magento(&self) -> bool {
         self.packs.iter().any(|pack| pack == "magento2")
     }
+
+    pub fn is_hyva(&self) -> bool {
+        self.packs.iter().any(|pack| pack == "hyva")
+    }
 }
 
 /// Checks that the binary ships this rule pack. The error lists the packs that it does ship.

@@ -4,7 +4,7 @@ use phaselock_glob::Dialect;
 use phaselock_lint::Check;
 use writ::{Rule, RuleBook};
 
-use super::packs;
+use super::{packs, storefront};
 use crate::{layout::RULES, project::Project, sys::files};
 
 /// Whether the config switches this rule off.
@@ -16,14 +16,19 @@ pub fn is_off(project: &Project, id: &str) -> bool {
 /// are large and hold no checks.
 pub fn load(project: &Project, with_corpora: bool) -> RuleBook {
     let mut book = team_rules(project, with_corpora);
-    let own = book.rules.len();
+    let (own, luma_themes) = (book.rules.len(), storefront::luma_themes(project));
     for (pack, text) in packs::rules(&project.config.packs) {
         let mut one = RuleBook::default();
         one.read(pack, text.as_bytes());
         book.problems.extend(one.problems);
         // A team's rule with the same id replaces the pack's.
         one.rules.retain(|rule| !book.has(&rule.id));
-        one.rules.into_iter().for_each(|rule| book.add(rule));
+        for mut rule in one.rules {
+            if project.config.is_hyva() {
+                storefront::narrow(&mut rule, pack, &luma_themes);
+            }
+            book.add(rule);
+        }
     }
     let mut rules = std::mem::take(&mut book.rules);
     for (n, rule) in rules.iter_mut().enumerate() {

@@ -10,4 +10,5 @@ pub mod prompts;
 pub mod propose;
 pub mod queries;
 pub mod stamp;
+mod storefront;
 pub mod unread;

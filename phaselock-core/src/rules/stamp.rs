@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::packs;
+use super::{packs, storefront};
 use crate::{
     layout::RULES,
     project::Project,
@@ -48,6 +48,7 @@ fn outline(project: &Project, folders: &[String]) -> String {
         packs::DIGEST,
         &project.config.packs,
         &project.config.rules,
+        storefront::luma_themes(project),
         times,
     )))
 }

@@ -18,7 +18,7 @@ use crate::{
     lint,
     plan::signing,
     project::{Project, classes::is_protected},
-    rules::{book, index},
+    rules::{book, index, packs},
     sys::files,
 };
 
@@ -86,6 +86,15 @@ fn name_formatters(project: &Project) -> Result<Diagnosis> {
         names => format!("`slice done` runs {names}"),
     };
     Ok(Diagnosis::new("formatters", Health::Ok, detail))
+}
+
+/// `init` leaves the packs of an existing config alone, so a shop that has moved to Hyvä is told.
+fn missing_pack(project: &Project) -> Option<Diagnosis> {
+    let config = &project.config;
+    let detail = "this project uses Hyvä, but gets only Luma's front-end rules; \
+        run `phaselock init --pack hyva`";
+    (config.is_magento() && !config.is_hyva() && packs::uses_hyva(&project.root))
+        .then(|| Diagnosis::new("packs", Health::Warning, detail))
 }
 
 fn ignored_files(project: &Project) -> Result<Option<Diagnosis>> {
@@ -212,6 +221,7 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
                 .take(10)
                 .map(|problem| Diagnosis::new("rules", Health::Failure, problem.to_string())),
         );
+        found.extend(missing_pack(project));
         try_linters(project, &mut found)?;
         found.push(name_formatters(project)?);
     }
