@@ -184,6 +184,9 @@ pub enum Command {
     /// Search, list, check, import and propose rules
     #[command(subcommand)]
     Rules(Rules),
+    /// Look up names in the installed Magento shop
+    #[command(subcommand)]
+    Magento(Magento),
     /// Measure retrieval
     #[command(subcommand)]
     Eval(crate::commands::eval::Eval),
@@ -316,6 +319,20 @@ pub enum Slice {
     },
     /// Gather the evidence, and halt for review
     Done(Json),
+}
+
+#[derive(Subcommand)]
+pub enum Magento {
+    /// Say what a class, event, block, template, table or config path is, and where
+    #[command(after_help = "Examples:\n  phaselock magento find OrderRepositoryInterface\n  \
+         phaselock magento find sales_order_place_after")]
+    Find {
+        name: String,
+        #[command(flatten)]
+        json: Json,
+    },
+    /// Bring the index of the shop up to date
+    Index(Json),
 }
 
 #[derive(Subcommand)]

@@ -31,6 +31,12 @@ struct PlanName {
 }
 
 #[derive(Deserialize, schemars::JsonSchema)]
+struct Name {
+    /// A class, `Class::method`, event, block, handle, template, ACL id, config path or table.
+    name: String,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
 struct Paths {
     /// Files and folders; with none, what is new since the last commit.
     #[serde(default)]
@@ -92,6 +98,13 @@ impl Server {
     #[tool(annotations(read_only_hint = true))]
     fn lint(&self, Parameters(Paths { paths }): Parameters<Paths>) -> Result<String, String> {
         answer(self.0.lint(&paths, paths.is_empty().then_some("HEAD")))
+    }
+
+    /// Looks up a name in the installed Magento shop: a class's methods, preference and plugins,
+    /// an event's data, or where a name is declared. Ask before you guess.
+    #[tool(annotations(read_only_hint = true))]
+    fn magento_find(&self, Parameters(Name { name }): Parameters<Name>) -> Result<String, String> {
+        answer(self.0.find_in_shop(&name))
     }
 
     /// Checks the open slice and, if nothing is wrong, halts it for a person's review.

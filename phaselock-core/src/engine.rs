@@ -6,6 +6,7 @@ use std::{
 };
 
 use phaselock_gate::path::resolve;
+use phaselock_shop::Care;
 use phaselock_slice::Tier;
 use writ::{Encoder, Index, RuleBook};
 
@@ -28,6 +29,7 @@ use crate::{
         strays,
     },
     lint::{self, report::Report},
+    magento,
     plan::{
         drafts::{self, PlanCheck},
         import as plan_import,
@@ -147,6 +149,19 @@ impl Engine {
         let project = self.project()?;
         let within = |path: &PathBuf| discovery::path_within(&project, &self.folder.join(path));
         lint::on_request(&project, &paths.iter().map(within).collect::<Result<Vec<_>>>()?, base)
+    }
+}
+
+/// The installed Magento shop.
+impl Engine {
+    /// Brings the index of the shop up to date, and says how many files it holds.
+    pub fn index_shop(&self) -> Result<usize> {
+        Ok(magento::index::complete(&self.project()?, Care::Files)?.files())
+    }
+
+    /// Says what a class, an event, a layout name or the like is in the installed code.
+    pub fn find_in_shop(&self, name: &str) -> Result<phaselock_shop::Answer> {
+        Ok(magento::index::complete(&self.project()?, Care::Packages)?.find(name))
     }
 }
 

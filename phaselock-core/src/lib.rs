@@ -52,6 +52,7 @@ pub use host::{Host, Reply};
 pub use ledger::exploration::Discarded;
 pub use ledger::restore::Restored;
 pub use lint::report::Report;
+pub use phaselock_shop::{Answer as ShopAnswer, Match as ShopMatch};
 pub use plan::list::ListedPlan;
 pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;

@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod eval;
+mod magento;
 mod rules;
 mod setup;
 mod sitting;
@@ -55,6 +56,7 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         }
         Command::Plan(command) => return plan(engine, command),
         Command::Rules(command) => return rules::run(engine, command),
+        Command::Magento(command) => return magento::run(engine, command),
         Command::Eval(command) => return eval::run(engine, command),
         Command::Lint { paths, format, base, json } => {
             return lint(

@@ -4,6 +4,7 @@ pub mod checks;
 mod earlier;
 pub mod format;
 pub mod report;
+mod shop;
 mod timing;
 
 use std::collections::BTreeSet;
@@ -12,7 +13,7 @@ use checks::Thoroughness;
 use earlier::Earlier;
 use phaselock_gate::Class;
 use phaselock_lint::{
-    Finding, Job, Linters, Run, Stage, is_linter_config, loosened, only_new, suppressions,
+    Job, Linters, Run, Stage, is_linter_config, loosened, only_new, suppressions,
 };
 use report::Report;
 
@@ -25,7 +26,6 @@ use crate::{
         classes::{classify, is_protected},
         local,
     },
-    rules::book,
     state::{State, store},
     sys::files,
     tree::{compare, snapshot::Snapshot},
@@ -111,34 +111,13 @@ fn run(
     }
     if project.config.is_magento() {
         report.findings.retain(|finding| !magento::is_about_a_generated_class(finding));
-        if stage == Stage::SliceDone {
-            report.findings.extend(findings_across_files(project, &paths, earlier)?);
-        }
+        report.findings.extend(shop::findings(project, &paths, stage, earlier)?);
     }
     report.runs.extend(runs);
     report.runs.dedup();
     report.findings.sort();
     report.findings.dedup();
     Ok(report)
-}
-
-fn findings_across_files(
-    project: &Project,
-    paths: &[String],
-    earlier: Option<&Earlier>,
-) -> Result<Vec<Finding>> {
-    let now = |path: &str| files::read_source(&project.root.join(path));
-    let mut found = magento::check(project, paths, &now)?;
-    found.retain(|finding| !book::is_off(project, &finding.rule));
-    let Some(earlier) = earlier.filter(|_| !found.is_empty()) else { return Ok(found) };
-    let before = |path: &str| {
-        if paths.iter().any(|changed| changed == path) {
-            earlier.text(path).ok()?
-        } else {
-            now(path)
-        }
-    };
-    Ok(earlier.only_new(found, magento::check(project, paths, &before)?))
 }
 
 /// Runs the rules' checks. Given an earlier version, also reports new suppression comments and

@@ -77,7 +77,9 @@ impl Lineage {
             !DATA_HOLDERS.contains(&&*class.name)
                 || ["get", "set", "uns", "has"].iter().any(|verb| name.starts_with(verb))
         };
-        !self.is_whole() || self.method(name).is_some() || self.method("__call").is_some_and(is_magic)
+        !self.is_whole()
+            || self.method(name).is_some()
+            || self.method("__call").is_some_and(is_magic)
     }
 }
 
@@ -163,7 +165,10 @@ pub fn any_heir(shop: &Shop, name: &str, test: impl Fn(&Lineage) -> bool) -> boo
     }
     let (mut pending, mut seen) = (vec![name], HashSet::new());
     while let Some(name) = pending.pop().filter(|_| seen.len() <= MOST_HEIRS) {
-        let heirs = shop.get(Kind::Heir, name).into_iter().map(|fact| fact.value);
+        // A preference stands in for a type, even if it does not declare that it is one.
+        let heirs =
+            [Kind::Heir, Kind::Preference].into_iter().flat_map(|kind| shop.get(kind, name));
+        let heirs = heirs.map(|fact| behind(shop, fact.field(0)));
         pending.extend(heirs.filter(|heir| seen.insert(*heir)));
     }
     seen.len() > MOST_HEIRS || seen.iter().any(|heir| test(&lineage(shop, heir)))

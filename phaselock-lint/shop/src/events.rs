@@ -25,7 +25,9 @@ fn prefixed<'a>(shop: &'a Shop, fact: Fact<'a>, name: &str) -> Vec<Dispatch<'a>>
     for (prefix, _) in splits.filter(|(_, rest)| fits(&fact.key[1..], rest)) {
         for holder in shop.get(Kind::EventPrefix, prefix) {
             let (family, sender) = (lineage(shop, holder.value), fact.field(1));
-            if sender.is_empty() || holder.value.is_empty() || family.includes(sender) {
+            let is_related =
+                family.includes(sender) || lineage(shop, sender).includes(holder.value);
+            if sender.is_empty() || holder.value.is_empty() || is_related {
                 let object = family.property("_eventObject").map(|object| &*object.value);
                 let object = object.filter(|object| !object.is_empty() && !sender.is_empty());
                 found.push(dispatch(fact, object.unwrap_or("*")));
@@ -39,14 +41,23 @@ pub fn dispatches<'a>(shop: &'a Shop, name: &str) -> Vec<Dispatch<'a>> {
     let name = &name.to_lowercase();
     let mut found: Vec<_> = shop.get(Kind::Event, name).iter().map(|f| dispatch(*f, "*")).collect();
     for fact in shop.all(Kind::ComposedEvent).into_iter().filter(|fact| fits(fact.key, name)) {
-        // The entity manager names its events after a data interface.
-        if !fact.key.starts_with('*') || name.contains("_api_data_") && fact.field(1).is_empty() {
+        if !fact.key.starts_with('*') {
             found.push(dispatch(fact, "*"));
         } else {
             found.extend(prefixed(shop, fact, name));
         }
     }
+    found.extend(of_entity(shop, name));
     found
+}
+
+/// The entity manager names its events after the class or the interface of what it stores.
+fn of_entity<'a>(shop: &'a Shop, name: &str) -> Option<Dispatch<'a>> {
+    let rest = name.strip_suffix("_before").or(name.strip_suffix("_after"))?;
+    let entity = ["_save", "_load", "_delete"].iter().find_map(|verb| rest.strip_suffix(verb))?;
+    shop.get(Kind::Class, &entity.replace('_', r"\")).pop()?;
+    let fact = shop.get(Kind::Class, r"Magento\Framework\EntityManager\EventManager").pop()?;
+    Some(Dispatch { fact, keys: vec!["entity".into(), "*".into()] })
 }
 
 /// The events that are spelt out, and the composed ones whose prefix ends in a word of `name`.

@@ -180,7 +180,10 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn new(file: File, source: &'a str) -> Self {
         let File { path, stamp, module, folder } = file;
-        Self { text: format!("{path}\t{stamp}\t{module}\t{}\n", folder.len()), lines: Lines::of(source) }
+        Self {
+            text: format!("{path}\t{stamp}\t{module}\t{}\n", folder.len()),
+            lines: Lines::of(source),
+        }
     }
 
     pub fn add(&mut self, kind: Kind, key: &str, value: &str, offset: usize) {

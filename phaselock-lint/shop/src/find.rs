@@ -62,7 +62,13 @@ const PLAIN: [(Kind, &str); 17] = [
 const MOST_IN_FULL: usize = 2;
 
 fn found(kind: &str, name: &str, fact: &Fact, details: Vec<String>) -> Match {
-    Match { kind: kind.into(), name: name.into(), path: fact.file.path.into(), line: fact.line, details }
+    Match {
+        kind: kind.into(),
+        name: name.into(),
+        path: fact.file.path.into(),
+        line: fact.line,
+        details,
+    }
 }
 
 fn place(fact: &Fact) -> String {
@@ -71,15 +77,24 @@ fn place(fact: &Fact) -> String {
 
 /// The preferences for a class, and the plugins on it, its ancestors and what stands in for it.
 fn wiring(shop: &Shop, name: &str) -> Vec<String> {
-    let preference = |fact: &Fact| format!("preference ({}): {}, at {}", fact.field(1), fact.field(0), place(fact));
+    let preference = |fact: &Fact| {
+        format!("preference ({}): {}, at {}", fact.field(1), fact.field(0), place(fact))
+    };
     let mut lines: Vec<_> = shop.get(Kind::Preference, name).iter().map(preference).collect();
     let mut seen = HashSet::new();
-    let families: Vec<_> = classes::instances(shop, name).iter().map(|n| lineage(shop, n)).collect();
-    for class in families.iter().flat_map(|family| &family.classes).filter(|c| seen.insert(&c.name)) {
+    let families: Vec<_> =
+        classes::instances(shop, name).iter().map(|n| lineage(shop, n)).collect();
+    for class in families.iter().flat_map(|family| &family.classes).filter(|c| seen.insert(&c.name))
+    {
         for fact in shop.get(Kind::Plugin, &class.name) {
             let plugin = Some(fact.field(1)).filter(|class| !class.is_empty());
-            let (name, area, plugin) = (fact.field(0), fact.field(2), plugin.unwrap_or("changed or disabled"));
-            lines.push(format!("plugin {name} ({area}) on {}: {plugin}, at {}", class.name, place(&fact)));
+            let (name, area, plugin) =
+                (fact.field(0), fact.field(2), plugin.unwrap_or("changed or disabled"));
+            lines.push(format!(
+                "plugin {name} ({area}) on {}: {plugin}, at {}",
+                class.name,
+                place(&fact)
+            ));
         }
     }
     lines
@@ -96,7 +111,8 @@ fn class(shop: &Shop, name: &str, member: Option<&str>) -> Option<Match> {
     let mut details = Vec::new();
     if let Some(member) = member {
         let method = family.method(member).map(|(class, method)| (class, method.to_string()));
-        let constant = family.constant(member).map(|c| (&**class, format!("const {member} {}", c.value)));
+        let constant =
+            family.constant(member).map(|c| (&**class, format!("const {member} {}", c.value)));
         let (holder, line) = method.or(constant)?;
         let fact = shop.get(Kind::Class, &holder.name).pop().unwrap_or(fact);
         return Some(found("member", &format!("{}::{member}", holder.name), &fact, vec![line]));
@@ -111,7 +127,9 @@ fn class(shop: &Shop, name: &str, member: Option<&str>) -> Option<Match> {
     details.extend(constants.map(|c| format!("const {} {}", c.name, c.value).trim().to_owned()));
     let inherited = family.method("__construct").filter(|(holder, _)| holder.name != class.name);
     let methods = inherited.map(|(_, method)| method).into_iter().chain(&class.methods);
-    details.extend(methods.filter(|m| !m.marks.has("private")).map(|m| m.to_string().replace("abstract ", "")));
+    details.extend(
+        methods.filter(|m| !m.marks.has("private")).map(|m| m.to_string().replace("abstract ", "")),
+    );
     let mut names: Vec<_> = family.methods().filter(|m| m.is_public()).map(|m| &*m.name).collect();
     names.retain(|name| class.method(name).is_none() && !name.starts_with("__"));
     names.sort_unstable();
@@ -126,7 +144,9 @@ fn plain(shop: &Shop, kind: Kind, label: &str, fact: &Fact) -> Match {
         Kind::Table => shop.get(Kind::Column, fact.key).iter().map(column).collect(),
         Kind::Module if shop.is_disabled(fact.key) => vec!["disabled in app/etc/config.php".into()],
         Kind::Element => vec![format!("{} {}", fact.field(1), fact.field(2)).trim().into()],
-        _ => Vec::from_iter((!fact.value.is_empty()).then(|| fact.value.replace('|', " ").trim().into())),
+        _ => Vec::from_iter(
+            (!fact.value.is_empty()).then(|| fact.value.replace('|', " ").trim().into()),
+        ),
     };
     found(if kind == Kind::Element { fact.field(0) } else { label }, fact.key, fact, details)
 }

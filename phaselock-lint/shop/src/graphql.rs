@@ -29,9 +29,11 @@ fn tokens(text: &str) -> Vec<Word<'_>> {
             '"' if rest.starts_with("\"\"\"") => rest[3..].find("\"\"\"").map(|end| end + 6),
             '"' => {
                 let mut is_escaped = true;
-                let is_end = |c| !std::mem::replace(&mut is_escaped, false) && {
-                    is_escaped = c == '\\';
-                    c == '"'
+                let is_end = |c| {
+                    !std::mem::replace(&mut is_escaped, false) && {
+                        is_escaped = c == '\\';
+                        c == '"'
+                    }
                 };
                 rest.find(is_end).map(|end| end + 1)
             }
@@ -84,7 +86,9 @@ pub fn parse(text: &str) -> Schema<'_> {
             _ if is_listing || braces == 1 && before == ":" => schema.references.push(token),
             _ if braces == 0 && matches!(before, "=" | "|") => {
                 let is_union = last.is_some_and(|last| last.keyword == "union");
-                schema.references.extend((is_union && token.0.contains(char::is_lowercase)).then_some(token));
+                schema
+                    .references
+                    .extend((is_union && token.0.contains(char::is_lowercase)).then_some(token));
             }
             _ if braces == 1 && brackets == 0 && matches!(word(at + 1), ":" | "(") => {
                 last.into_iter().for_each(|last| last.fields.push((token, false)));

@@ -50,7 +50,12 @@ fn records<'a>(root: &Path, old: Option<&'a Store>, unit: &Unit, care: Care) -> 
 
 /// The bytes of a current index of the shop at `root`, or `None` if the one in the file `previous`
 /// is current. `modules` are the folders of the project's own modules, each with a final `/`.
-pub fn build(root: &Path, previous: Option<&Path>, modules: &[String], care: Care) -> Option<Vec<u8>> {
+pub fn build(
+    root: &Path,
+    previous: Option<&Path>,
+    modules: &[String],
+    care: Care,
+) -> Option<Vec<u8>> {
     let old = previous.and_then(Store::open).filter(Store::is_sound);
     let mut contents = Contents { stamp: units::installation_stamp(root), units: Vec::new() };
     let mut all = Vec::new();

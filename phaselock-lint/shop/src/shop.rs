@@ -53,7 +53,9 @@ impl Shop {
             changed: BTreeMap::new(),
             fresh: None,
             texts: HashMap::new(),
-            disabled: disabled_modules(&units::read(root, "app/etc/config.php").unwrap_or_default()),
+            disabled: disabled_modules(
+                &units::read(root, "app/etc/config.php").unwrap_or_default(),
+            ),
             classes: RefCell::default(),
             lineages: RefCell::default(),
         })
@@ -93,10 +95,11 @@ impl Shop {
         let mut listed = HashMap::new();
         for (path, text) in texts {
             let Some(folder) = units::component_of(&self.root, &path) else { continue };
-            let (rows, module) = listed.entry(folder.clone()).or_insert_with(|| {
-                let unit = self.unit_of(&folder).to_owned();
-                (rows_of(&self.stored, &unit), self.module_in(&folder))
-            });
+            if !listed.contains_key(&folder) {
+                let rows = rows_of(&self.stored, self.unit_of(&folder));
+                listed.insert(folder.clone(), (rows, self.module_in(&folder)));
+            }
+            let (rows, module) = &listed[&folder];
             self.hidden.extend(rows.get(&*path));
             self.changed.remove(&path);
             if text.is_some() && scan::is_of_interest(&path) {
@@ -152,7 +155,8 @@ impl Shop {
     fn listing(&self, folder: &str) -> Vec<Listed> {
         let stored = rows_of(&self.stored, self.unit_of(folder)).into_values();
         let stored = stored.filter(|row| !self.hidden.contains(row));
-        let fresh = self.fresh.iter().flat_map(|all| (0..all.len()).filter_map(|row| all.file(row)));
+        let fresh =
+            self.fresh.iter().flat_map(|all| (0..all.len()).filter_map(|row| all.file(row)));
         let files = stored.filter_map(|row| self.stored.file(row)).chain(fresh);
         let listed = |file: File| Listed {
             path: file.path.into(),
@@ -208,7 +212,9 @@ impl Shop {
     /// Whether a whole core is installed, so that a name which belongs to no module can be judged.
     /// A module's own repository often has the framework and a few modules only.
     pub(crate) fn has_core(&self) -> bool {
-        ["Magento_Store", "Magento_Theme", "Magento_Backend"].iter().all(|m| self.has(Kind::Module, m))
+        ["Magento_Store", "Magento_Theme", "Magento_Backend"]
+            .iter()
+            .all(|m| self.has(Kind::Module, m))
             && self.stored.unit("app/etc/").is_some()
     }
 }

@@ -80,7 +80,9 @@ pub fn discover(root: &Path, others: &[String]) -> Vec<String> {
     });
     found.extend_from_slice(others);
     found.sort();
-    found.dedup_by(|inner, outer| inner == outer || !outer.is_empty() && inner.starts_with(&**outer));
+    found.dedup_by(|inner, outer| {
+        inner == outer || !outer.is_empty() && inner.starts_with(&**outer)
+    });
     found
 }
 
@@ -98,7 +100,9 @@ pub fn component_of(root: &Path, path: &str) -> Option<String> {
 /// namespace, so it is left out only at the top of a module or where it holds test suites.
 fn is_left_out(root: &Path, parent: &str, name: &str, is_top: bool) -> bool {
     let has_suites = || {
-        ["Unit", "Integration", "Mftf"].iter().any(|s| root.join(parent).join(name).join(s).is_dir())
+        ["Unit", "Integration", "Mftf"]
+            .iter()
+            .any(|s| root.join(parent).join(name).join(s).is_dir())
     };
     name.starts_with('.')
         || matches!(name, "node_modules" | "_files")
@@ -112,8 +116,9 @@ pub fn walk(root: &Path, unit: &str) -> Vec<Listed> {
     let (mut files, mut pending) = (Vec::new(), vec![(unit.to_owned(), String::new(), unit.len())]);
     while let Some((folder, mut module, mut top)) = pending.pop() {
         let entries = fs::read_dir(root.join(&folder)).into_iter().flatten().flatten();
-        let entries: Vec<_> =
-            entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry))).collect();
+        let entries: Vec<_> = entries
+            .filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry)))
+            .collect();
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
         let manifest = has("etc").then(|| read(root, &format!("{folder}etc/module.xml"))).flatten();
         if let Some(name) = manifest.as_deref().and_then(xml::module_name) {

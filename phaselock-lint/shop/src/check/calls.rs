@@ -28,6 +28,12 @@ struct Typed {
     is_sure: bool,
 }
 
+/// Doc comments name these classes for EAV's resources and collections too, which are no heirs.
+const LOOSE: [&str; 2] = [
+    r"Magento\Framework\Model\ResourceModel\Db\AbstractDb",
+    r"Magento\Framework\Model\ResourceModel\Db\Collection\AbstractCollection",
+];
+
 /// How deep variables that are set from other variables are followed.
 const DEEPEST: u8 = 6;
 
@@ -44,7 +50,9 @@ pub fn check(report: &mut Report, source: &Source) {
     let (shop, tokens) = (report.shop, &source.tokens);
     let run = |report: &mut Report, class, body: Range<usize>, parameters| {
         let is_guard = |at: usize| match tokens.code(at) {
-            "method_exists" | "is_callable" | "class_exists" | "interface_exists" | "defined" => true,
+            "method_exists" | "is_callable" | "class_exists" | "interface_exists" | "defined" => {
+                true
+            }
             "property_exists" | "version_compare" | "bindTo" => true,
             "instanceof" => tokens.at(at - 1).sort != Sort::Variable,
             _ => false,
@@ -70,7 +78,8 @@ pub fn check(report: &mut Report, source: &Source) {
 }
 
 fn type_of(member: &Member, holder: &Typed) -> Typed {
-    let is_vague = matches!(types::only(&member.declared), None | Some("array" | "iterable" | "mixed"));
+    let is_vague =
+        matches!(types::only(&member.declared), None | Some("array" | "iterable" | "mixed"));
     let kind = if is_vague { &member.documented } else { &member.declared };
     match types::only(kind) {
         Some("static") => Typed { is_sure: holder.is_sure && !is_vague, ..holder.clone() },
@@ -112,7 +121,8 @@ impl Scope<'_> {
     }
 
     fn value(&self, range: &Range<usize>, depth: u8) -> Option<Typed> {
-        let (found, end) = (depth < DEEPEST).then(|| self.chain(range.start, None, depth + 1))??;
+        let (found, end) =
+            (depth < DEEPEST).then(|| self.chain(range.start, None, depth + 1))??;
         (end == range.end).then_some(found)
     }
 
@@ -133,7 +143,12 @@ impl Scope<'_> {
     }
 
     /// The type of the chain that starts at `at`, and where it ends.
-    fn chain(&self, at: usize, mut report: Option<&mut Report>, depth: u8) -> Option<(Typed, usize)> {
+    fn chain(
+        &self,
+        at: usize,
+        mut report: Option<&mut Report>,
+        depth: u8,
+    ) -> Option<(Typed, usize)> {
         let (tokens, token) = (&self.source.tokens, self.source.tokens.at(at));
         let sure = |kind| Typed { kind, is_sure: true };
         let (mut value, mut at) = match token.sort {
@@ -141,7 +156,8 @@ impl Scope<'_> {
             Sort::Variable => (self.variable(&token.text[1..], depth)?, at + 1),
             Sort::Name if token.text == "new" => {
                 let class = self.named(at + 1, report.as_deref_mut(), true)?;
-                if let Some(report) = report.as_deref_mut().filter(|_| !tokens.is(at + 1, "static")) {
+                if let Some(report) = report.as_deref_mut().filter(|_| !tokens.is(at + 1, "static"))
+                {
                     self.construction(report, at + 1, &class);
                 }
                 (sure(class), if tokens.is(at + 2, "(") { tokens.after(at + 2) } else { at + 2 })
@@ -153,7 +169,8 @@ impl Scope<'_> {
             _ => return None,
         };
         while matches!(tokens.code(at), "->" | "::") {
-            let class = types::class_of(&value.kind)?;
+            let class =
+                types::class_of(&value.kind).filter(|c| value.is_sure || !LOOSE.contains(c))?;
             let (family, name) = (lineage(self.shop, class), tokens.name(at + 1)?);
             if let Some(report) = report.as_deref_mut().filter(|_| !self.is_guarded) {
                 self.link(report, at + 1, class, &family, value.is_sure);
@@ -161,13 +178,25 @@ impl Scope<'_> {
             (value, at) = if tokens.is(at + 2, "(") {
                 (type_of(family.method(name)?.1, &value), tokens.after(at + 2))
             } else {
-                (type_of(family.property(name).filter(|_| tokens.is(at, "->"))?, &value), at + 2)
+                // The `@var` of a property is often wrong, unless it names an interface.
+                let is_reliable = |found: &&Member| {
+                    !found.declared.is_empty() || found.documented.ends_with("Interface")
+                };
+                let property = family.property(name).filter(is_reliable);
+                (type_of(property.filter(|_| tokens.is(at, "->"))?, &value), at + 2)
             };
         }
         Some((value, at))
     }
 
-    fn arguments(&self, report: &mut Report, holder: &Class, method: &Member, open: usize, is_sure: bool) {
+    fn arguments(
+        &self,
+        report: &mut Report,
+        holder: &Class,
+        method: &Member,
+        open: usize,
+        is_sure: bool,
+    ) {
         let label = format!("{}::{}", holder.name, method.name);
         let is_installed = report.is_installed(Kind::Class, &holder.name);
         let type_of = |part: &Range<usize>| Some(self.value(part, 0).filter(|v| v.is_sure)?.kind);
@@ -180,7 +209,9 @@ impl Scope<'_> {
         if let Some(found) = family.classes.first().filter(|found| !found.is_concrete()) {
             let message = format!("`new` is used on the {} {class}", found.kind());
             report.error(SIGNATURE, tokens.at(at).offset, message, "PHP throws");
-        } else if let Some((holder, method)) = family.method("__construct").filter(|_| tokens.is(at + 1, "(")) {
+        } else if let Some((holder, method)) =
+            family.method("__construct").filter(|_| tokens.is(at + 1, "("))
+        {
             self.arguments(report, holder, method, at + 1, true);
         }
     }
@@ -189,7 +220,8 @@ impl Scope<'_> {
     /// is missing only if no heir has it either.
     fn link(&self, report: &mut Report, at: usize, class: &str, family: &Lineage, is_sure: bool) {
         let (shop, tokens) = (self.shop, &self.source.tokens);
-        let (name, receiver, is_static) = (tokens.code(at), tokens.code(at - 2), tokens.is(at - 1, "::"));
+        let (name, receiver, is_static) =
+            (tokens.code(at), tokens.code(at - 2), tokens.is(at - 1, "::"));
         let is_exact = is_static && receiver != "static";
         let lacks = |test: &dyn Fn(&Lineage) -> bool| match is_exact {
             true => family.is_whole() && !test(family),
@@ -200,12 +232,14 @@ impl Scope<'_> {
                 self.access(report, at, family, holder, method, is_sure);
                 // An heir may give a parameter a default.
                 let count = tokens.list(at + 1).len();
-                let fits = |heir: &Lineage| heir.method(name).is_some_and(|(_, m)| m.required() <= count);
+                let fits =
+                    |heir: &Lineage| heir.method(name).is_some_and(|(_, m)| m.required() <= count);
                 if count >= method.required() || lacks(&fits) {
                     self.arguments(report, holder, method, at + 1, is_sure);
                 }
                 return;
-            } else if !lacks(&|heir| heir.may_answer(name) || heir.method("__callStatic").is_some()) {
+            } else if !lacks(&|heir| heir.may_answer(name) || heir.method("__callStatic").is_some())
+            {
                 return;
             }
             ("method ", family.methods().filter(|m| m.is_public() || receiver == "$this").collect())
@@ -217,46 +251,69 @@ impl Scope<'_> {
             return;
         };
         let nearest = names::nearest(name, members.iter().map(|member| &member.name));
-        let (message, is_settled) = (format!("{class} has no {what}{name}"), report.is_installed(Kind::Class, class));
+        let (message, is_settled) =
+            (format!("{class} has no {what}{name}"), report.is_installed(Kind::Class, class));
         let problem = report.warn(PHP_NAME, tokens.at(at).offset, message, "PHP throws here");
         problem.error_if(is_sure).suggest(nearest).settled_if(is_settled);
     }
 
-    fn access(&self, report: &mut Report, at: usize, family: &Lineage, holder: &Class, method: &Member, is_sure: bool) {
+    fn access(
+        &self,
+        report: &mut Report,
+        at: usize,
+        family: &Lineage,
+        holder: &Class,
+        method: &Member,
+        is_sure: bool,
+    ) {
         let (tokens, name) = (&self.source.tokens, &method.name);
         let own = self.class.map(|class| lineage(self.shop, &class.name));
         let is_kin = own.as_ref().is_some_and(|own| {
-            !own.is_whole() || own.classes.iter().any(|c| c.method(name).is_some() && family.includes(&c.name))
+            !own.is_whole()
+                || own.classes.iter().any(|c| c.method(name).is_some() && family.includes(&c.name))
         });
-        let is_inside = holder.kind() == "trait" || self.class.is_some_and(|c| c.name == holder.name);
+        let is_inside =
+            holder.kind() == "trait" || self.class.is_some_and(|c| c.name == holder.name);
         let is_open = |heir: &Lineage| heir.method(name).is_some_and(|(_, m)| m.is_public());
         let why = match method.marks.first_of(&["virtual", "private", "protected"]) {
             Some("virtual") => return,
             Some("private") if !is_inside => "private",
-            Some("protected") if !is_kin && !classes::any_heir(self.shop, &holder.name, is_open) => "protected",
+            Some("protected")
+                if !is_kin && !classes::any_heir(self.shop, &holder.name, is_open) =>
+            {
+                "protected"
+            }
             _ if tokens.is(at - 1, "::") && !method.marks.has("static") && !is_kin => "not static",
             _ => return,
         };
         if why == "not static" || family.method("__call").is_none() || !name.starts_with("get") {
             let message = format!("The method {}::{name} is {why}", holder.name);
-            report.warn(SIGNATURE, tokens.at(at).offset, message, "PHP throws here").error_if(is_sure);
+            report
+                .warn(SIGNATURE, tokens.at(at).offset, message, "PHP throws here")
+                .error_if(is_sure);
         }
     }
 
     /// Reports a call on a property of `$this` that nothing sets.
     fn property(&self, report: &mut Report, at: usize, class: &str, family: &Lineage) {
         let (tokens, name) = (&self.source.tokens, self.source.tokens.code(at));
-        let is_assigned = || (1..tokens.all.len()).any(|at| tokens.is(at, "=") && tokens.before(at) == name);
-        let has = |heir: &Lineage| !heir.is_whole() || heir.property(name).is_some() || heir.method("__get").is_some();
-        let is_unset = match self.class.and_then(|own| own.properties.iter().find(|p| p.name == name)) {
-            Some(own) => own.marks.has("private") && own.marks.has("unset"),
-            None => !classes::any_heir(self.shop, class, has) && !is_assigned(),
+        let is_assigned =
+            || (1..tokens.all.len()).any(|at| tokens.is(at, "=") && tokens.before(at) == name);
+        let has = |heir: &Lineage| {
+            !heir.is_whole() || heir.property(name).is_some() || heir.method("__get").is_some()
         };
+        let is_unset =
+            match self.class.and_then(|own| own.properties.iter().find(|p| p.name == name)) {
+                Some(own) => own.marks.has("private") && own.marks.has("unset"),
+                None => !classes::any_heir(self.shop, class, has) && !is_assigned(),
+            };
         if is_unset {
             let properties = family.classes.iter().flat_map(|class| &class.properties);
             let nearest = names::nearest(name, properties.map(|property| &property.name));
             let message = format!("Nothing sets the property ${name} of {class}");
-            report.error(PHP_NAME, tokens.at(at).offset, message, "PHP throws at a call on it").suggest(nearest);
+            report
+                .error(PHP_NAME, tokens.at(at).offset, message, "PHP throws at a call on it")
+                .suggest(nearest);
         }
     }
 }

@@ -48,7 +48,9 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
             lookups::table(report, at, table);
             lookups::column(report, at, table, node.get("reference_field"), false);
         }
-        ("crontab.xml", "group") => id(report, at, Kind::CronGroup, node.get("id"), "cron_groups.xml"),
+        ("crontab.xml", "group") => {
+            id(report, at, Kind::CronGroup, node.get("id"), "cron_groups.xml")
+        }
         ("crontab.xml", "config_path") => lookups::setting(report, at, node.content()),
         ("indexer.xml", "indexer") if node.up().tag() == "dependencies" => {
             id(report, at, Kind::Indexer, node.get("id"), "etc/indexer.xml");
@@ -63,14 +65,16 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         ("sections.xml", "action") if !name.contains('*') && !name.starts_with("rest/") => {
             lookups::url(report, at, name);
         }
-        ("sections.xml", "section") if name != "*" => {
+        ("sections.xml", "section") if !matches!(name, "*" | "checkout-data" | "cart-data") => {
             id(report, at, Kind::Section, name, "sectionSourceMap in di.xml");
         }
         ("email_templates.xml", "template") => {
             let (module, path) = (node.get("module"), node.get("file"));
             let key = format!("{module}::email/{path}");
             let mut areas = shop.get(Kind::Asset, &key).into_iter().map(|fact| fact.value);
-            if shop.has(Kind::Module, module) && !areas.any(|a| a == "base" || a == node.get("area")) {
+            if shop.has(Kind::Module, module)
+                && !areas.any(|a| a == "base" || a == node.get("area"))
+            {
                 let message = format!("{module} has no view/{}/email/{path}", node.get("area"));
                 report.error(VIEW, at, message, "sending the email throws");
             }
@@ -79,7 +83,9 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         ("module.xml", "module") if node.up().tag() == "sequence" => {
             id(report, at, Kind::Module, name, "etc/module.xml");
         }
-        ("queue_publisher.xml", "publisher") | ("queue_topology.xml", "binding") => topic(report, node),
+        ("queue_publisher.xml", "publisher") | ("queue_topology.xml", "binding") => {
+            topic(report, node)
+        }
         ("queue_consumer.xml", "consumer") => consumer(report, node),
         _ => {}
     }
@@ -102,7 +108,10 @@ fn event(report: &mut Report, at: usize, name: &str) {
         let module = report.file.module.to_lowercase();
         let is_own = module.split('_').any(|word| name.replace('_', "").contains(word));
         let message = format!("Nothing dispatches the event {name}");
-        report.warn(EVENT, at, message, "its observer never runs").suggest(nearest).settled_if(!is_own);
+        report
+            .warn(EVENT, at, message, "its observer never runs")
+            .suggest(nearest)
+            .settled_if(!is_own);
     }
 }
 
@@ -113,10 +122,17 @@ fn dependency<'a>(report: &mut Report, node: Node<'a, 'a>) {
     let path = if id.contains('/') { id.into() } else { format!("{group}/{id}") };
     let is_placed = node.ancestors().any(|node| node.tag() == "section");
     let is_inherited = node.ancestors().any(|node| !node.get("extends").is_empty());
-    if is_placed && !is_inherited && !path.contains('*') && report.shop.has_core() && !report.shop.has(Kind::Setting, &path) {
+    if is_placed
+        && !is_inherited
+        && !path.contains('*')
+        && report.shop.has_core()
+        && !report.shop.has(Kind::Setting, &path)
+    {
         let message = format!("No system.xml declares the field {path}");
         let nearest = report.like(Kind::Setting, &path);
-        report.warn(IDENTIFIER, node.offset(), message, "the dependency on it does not work").suggest(nearest);
+        report
+            .warn(IDENTIFIER, node.offset(), message, "the dependency on it does not work")
+            .suggest(nearest);
     }
 }
 
@@ -129,8 +145,13 @@ fn default_value<'a>(report: &mut Report, node: Node<'a, 'a>) {
         return;
     }
     let path = [section.tag(), group.tag(), node.tag()].join("/");
-    let has = |path: &str, what: &str| shop.get(Kind::Setting, path).iter().any(|f| f.value == what);
-    if has(&path, "field") || shop.has(Kind::SettingInCode, &path) {
+    let has =
+        |path: &str, what: &str| shop.get(Kind::Setting, path).iter().any(|f| f.value == what);
+    // Carriers and payment methods read their settings by the field's name alone.
+    if matches!(section.tag(), "carriers" | "payment")
+        || has(&path, "field")
+        || shop.has(Kind::SettingInCode, &path)
+    {
         return;
     }
     let fields = shop.all(Kind::Setting);
@@ -141,8 +162,9 @@ fn default_value<'a>(report: &mut Report, node: Node<'a, 'a>) {
             _ => false,
         }
     };
-    let twin = (fields.iter().filter(|f| f.file.module == report.file.module && f.value == "field"))
-        .find(|f| f.key.split('/').count() == 3 && is_twin(f.key) && !has(f.key, "default"));
+    let twin =
+        (fields.iter().filter(|f| f.file.module == report.file.module && f.value == "field"))
+            .find(|f| f.key.split('/').count() == 3 && is_twin(f.key) && !has(f.key, "default"));
     if let Some(twin) = twin {
         let message = format!("No field and no code uses the config path {path}");
         let problem = report.warn(IDENTIFIER, node.offset(), message, "this default never applies");
@@ -155,7 +177,8 @@ fn topic<'a>(report: &mut Report, node: Node<'a, 'a>) {
     // A topic may belong to a module that is not installed. It is taken as this module's own if its
     // first word matches that of a topic that the module declares.
     let is_like_own = shop.all(Kind::Topic).iter().any(|own| {
-        own.file.module == report.file.module && own.key.split('.').next() == topic.split('.').next()
+        own.file.module == report.file.module
+            && own.key.split('.').next() == topic.split('.').next()
     });
     // Wildcards match many topics, and the asynchronous web API makes its own.
     if !topic.is_empty()
@@ -172,7 +195,8 @@ fn topic<'a>(report: &mut Report, node: Node<'a, 'a>) {
 
 fn consumer<'a>(report: &mut Report, node: Node<'a, 'a>) {
     let (shop, queue) = (report.shop, node.get("queue"));
-    let has_topology = shop.text(&format!("{}etc/queue_topology.xml", report.file.folder)).is_some();
+    let has_topology =
+        shop.text(&format!("{}etc/queue_topology.xml", report.file.folder)).is_some();
     let may_judge = has_topology || shop.has(Kind::Module, "Magento_MessageQueue");
     let is_bound = shop.has(Kind::Queue, queue) || !has_topology && shop.has(Kind::Topic, queue);
     if may_judge && !queue.is_empty() && !is_bound {

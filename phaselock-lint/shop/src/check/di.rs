@@ -20,7 +20,8 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
     match node.tag() {
         "preference" => {
             let (wanted, given) = (node.get("for"), behind(shop, node.get("type")));
-            let is_interface = classes::class(shop, wanted).is_some_and(|c| c.kind() == "interface");
+            let is_interface =
+                classes::class(shop, wanted).is_some_and(|c| c.kind() == "interface");
             let is_unfit = classes::class(shop, wanted).is_some_and(|c| !c.marks.has("virtual"))
                 && classes::instances(shop, given).iter().all(|c| classes::is_not(shop, c, wanted));
             if is_unfit {
@@ -34,7 +35,10 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         "item" if node.up().get("name") == "commands" && node.kind() == "object" => {
             let is_console = node.up().up().up().get("name").contains(r"Console\CommandList");
             let family = lineage(shop, behind(shop, node.content()));
-            if is_console && family.is_whole() && !family.classes.iter().any(|c| c.name.starts_with("Symfony")) {
+            if is_console
+                && family.is_whole()
+                && !family.classes.iter().any(|c| c.name.starts_with("Symfony"))
+            {
                 let message = format!("{} is not a console command", node.content());
                 report.error(WIRING, at, message, "bin/magento throws");
             }
@@ -65,9 +69,14 @@ fn argument<'a>(report: &mut Report, node: Node<'a, 'a>) {
         let nearest = names::nearest(name, constructor(&family).iter().map(|found| &found.name));
         let message = format!("The constructor of {class} has no parameter ${name}");
         let is_settled = report.is_installed(Kind::Class, class);
-        report.warn(WIRING, at, message, "Magento ignores the argument").suggest(nearest).settled_if(is_settled);
+        report
+            .warn(WIRING, at, message, "Magento ignores the argument")
+            .suggest(nearest)
+            .settled_if(is_settled);
     }
-    let Some(parameter) = constructor(&family).iter().find(|found| found.name == name) else { return };
+    let Some(parameter) = constructor(&family).iter().find(|found| found.name == name) else {
+        return;
+    };
     let is_unfit = match (types::class_of(&parameter.declared), node.kind()) {
         (Some(wanted), "object") => classes::instances(shop, node.content()).iter().all(|given| {
             classes::is_not(shop, given, wanted)
@@ -88,32 +97,42 @@ fn argument<'a>(report: &mut Report, node: Node<'a, 'a>) {
 fn is_configured(shop: &Shop, family: &Lineage, parameter: &str) -> bool {
     let mut types: Vec<_> = family.classes.iter().map(|class| &*class.name).collect();
     types.extend(shop.get(Kind::Variant, types[0]).iter().map(|variant| variant.value));
-    types.iter().flat_map(|name| shop.get(Kind::Argument, name)).any(|fact| fact.field(0) == parameter)
+    types
+        .iter()
+        .flat_map(|name| shop.get(Kind::Argument, name))
+        .any(|fact| fact.field(0) == parameter)
 }
 
 /// Reports parameters that the object manager cannot fill.
 pub fn injectable(report: &mut Report, at: usize, class: &Class) {
     let (shop, family) = (report.shop, lineage(report.shop, &class.name));
     let preferences = || shop.all(Kind::Preference);
-    let is_wired = shop.has(Kind::Wired, &class.name) || report.file.inner().starts_with("Controller/")
-        && family.method("execute").is_some();
-    if !class.is_concrete() || family.classes.is_empty() || shop.has(Kind::Preference, &class.name) {
+    let is_wired = shop.has(Kind::Wired, &class.name)
+        || report.file.inner().starts_with("Controller/") && family.method("execute").is_some();
+    if !class.is_concrete() || family.classes.is_empty() || shop.has(Kind::Preference, &class.name)
+    {
         return;
     }
     for parameter in constructor(&family).iter().filter(|found| !found.marks.has("optional")) {
         let (name, wanted) = (&parameter.name, types::class_of(&parameter.declared));
         let found = wanted.and_then(|wanted| classes::class(shop, wanted));
-        let is_service = || preferences().iter().any(|f| f.field(0) == class.name && !f.key.contains(r"\Data\"));
+        let is_service =
+            || preferences().iter().any(|f| f.field(0) == class.name && !f.key.contains(r"\Data\"));
         let message = match (wanted, &found) {
+            (Some(r"Magento\Framework\ObjectManagerInterface"), _) => continue,
             (Some(wanted), Some(found)) if !found.is_concrete() && !found.marks.has("virtual") => {
-                let is_known = classes::module_of(wanted) == report.file.module || shop.has_core();
+                let is_own = classes::module_of(wanted) == report.file.module;
+                let is_known = is_own || shop.has_core();
                 let is_contract = wanted.contains(r"\Api\") && !wanted.contains(r"\Data\");
-                if !is_known || shop.has(Kind::Preference, wanted) || !(is_wired || is_contract || is_service()) {
+                if !is_known
+                    || shop.has(Kind::Preference, wanted)
+                    || !(is_wired || is_contract || is_own && is_service())
+                {
                     continue;
                 }
                 format!("No di.xml has a preference for the {} {wanted}", found.kind())
             }
-            (None, _) if is_wired || is_service() => format!("No di.xml gives {} its ${name}", class.name),
+            (None, _) if is_wired => format!("No di.xml gives {} its ${name}", class.name),
             _ => continue,
         };
         if !is_configured(shop, &family, name) {

@@ -27,7 +27,9 @@ pub fn check(report: &mut Report) {
         for ((field, at), _) in found.fields.iter().filter(|(_, has_resolver)| !has_resolver) {
             let others = shop.get(Kind::GraphQl, found.name.0);
             let declares = |fields: &str| fields.split(", ").any(|name| name == *field);
-            if shop.has_core() && others.iter().filter(|other| declares(other.field(1))).count() == 1 {
+            if shop.has_core()
+                && others.iter().filter(|other| declares(other.field(1))).count() == 1
+            {
                 let message = format!("The field {}.{field} has no @resolver", found.name.0);
                 report.warn(IDENTIFIER, *at, message, "it always gives null").settled_if(true);
             }
@@ -38,11 +40,14 @@ pub fn check(report: &mut Report) {
     }
     let extended = schema.types.iter().filter(|found| found.is_extension).map(|found| found.name);
     for (name, at) in schema.references.into_iter().chain(extended) {
-        let is_declared = shop.get(Kind::GraphQl, name).iter().any(|fact| fact.field(0) != "extend");
+        let is_declared =
+            shop.get(Kind::GraphQl, name).iter().any(|fact| fact.field(0) != "extend");
         if !is_declared && !SCALARS.contains(&name) {
             let message = format!("No schema.graphqls declares the type {name}");
             let nearest = report.like(Kind::GraphQl, name);
-            report.error(IDENTIFIER, at, message, "the GraphQL schema cannot be built").suggest(nearest);
+            report
+                .error(IDENTIFIER, at, message, "the GraphQL schema cannot be built")
+                .suggest(nearest);
         }
     }
 }

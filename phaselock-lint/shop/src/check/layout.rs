@@ -28,8 +28,10 @@ pub fn handle_of_file(report: &mut Report) {
     let handle = file.name().trim_end_matches(".xml");
     let is_for_hyva = handle.starts_with("hyva_") && !shop.has(Kind::Module, "Hyva_Theme");
     if shop.has_core() && !is_for_hyva && !is_loaded(report, handle) {
-        let others = shop.all(Kind::Handle).into_iter().filter(|fact| fact.file.folder != file.folder);
-        let known = others.map(|fact| fact.key.to_owned()).chain(routes::handles(shop, file.module));
+        let others =
+            shop.all(Kind::Handle).into_iter().filter(|fact| fact.file.folder != file.folder);
+        let known =
+            others.map(|fact| fact.key.to_owned()).chain(routes::handles(shop, file.module));
         let message = format!("No Controller of a route in routes.xml has the handle {handle}");
         let problem = report.warn(VIEW, 0, message, "no page loads this file");
         problem.suggest(names::nearest(handle, known));
@@ -43,7 +45,10 @@ pub fn reference(report: &mut Report, at: usize, name: &str, wanted: &str) {
     let is_here = |own: &str| area == "base" || own == "base" || own == area;
     let mut found = shop.get(Kind::Element, name);
     found.retain(|fact| is_here(fact.field(1)));
-    if !shop.has_core() || name.is_empty() || report.file.name().starts_with("hyva_") && !shop.has(Kind::Module, "Hyva_Theme") {
+    if !shop.has_core()
+        || name.is_empty()
+        || report.file.name().starts_with("hyva_") && !shop.has(Kind::Module, "Hyva_Theme")
+    {
         return;
     } else if found.is_empty() && !report.is_given_in_code(name) {
         let all = shop.all(Kind::Element);
@@ -52,9 +57,14 @@ pub fn reference(report: &mut Report, at: usize, name: &str, wanted: &str) {
         let message = format!("No layout of this area declares a block or container {name}");
         let nearest = names::nearest(name, others.map(|fact| fact.key));
         report.warn(VIEW, at, message, "Magento ignores what refers to it").suggest(nearest);
-    } else if wanted == "block" && !found.is_empty() && found.iter().all(|f| f.field(0) == "container") {
+    } else if wanted == "block"
+        && !found.is_empty()
+        && found.iter().all(|f| f.field(0) == "container")
+    {
         let message = format!("{name} is a container and not a block");
-        report.warn(VIEW, at, message, "a template or an argument for it is ignored").settled_if(true);
+        report
+            .warn(VIEW, at, message, "a template or an argument for it is ignored")
+            .settled_if(true);
     }
 }
 
@@ -73,15 +83,20 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
             reference(report, at, node.get("destination"), "");
         }
         "update" => configuration::id(report, at, Kind::Handle, node.get("handle"), "layout file"),
-        "page" => configuration::id(report, at, Kind::Handle, node.get("layout"), "page_layout file"),
-        "uiComponent" => configuration::id(report, at, Kind::UiComponent, name, "ui_component file"),
+        "page" => {
+            configuration::id(report, at, Kind::Handle, node.get("layout"), "page_layout file")
+        }
+        "uiComponent" => {
+            configuration::id(report, at, Kind::UiComponent, name, "ui_component file")
+        }
         "aclResource" => lookups::acl(report, at, node.content()),
         "action" if node.up().tag() == "block" => {
             roles::method(report, at, node.up().get("class"), node.get("method"));
         }
         "block" if !node.get("template").is_empty() => {
             let (class, template) = (node.get("class"), node.get("template"));
-            let is_own = classes::module_of(class) == report.file.module && !shop.has(Kind::Heir, class);
+            let is_own =
+                classes::module_of(class) == report.file.module && !shop.has(Kind::Heir, class);
             if is_own && !template.contains("::") && !shop.has(Kind::VirtualType, class) {
                 lookups::asset(report, at, &format!("{}::{template}", report.file.module), false);
             }
@@ -92,7 +107,9 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         _ if node.tag().ends_with("url") || node.tag().ends_with("Url") || node.kind() == "url" => {
             lookups::url(report, at, node.get("path"));
         }
-        "argument" if name == "path" && node.kind() == "string" => lookups::url(report, at, node.content()),
+        "argument" if name == "path" && node.kind() == "string" => {
+            lookups::url(report, at, node.content())
+        }
         _ => {}
     }
 }
@@ -102,11 +119,14 @@ fn provider<'a>(report: &mut Report, node: Node<'a, 'a>) {
     let own = report.file.name().trim_end_matches(".xml");
     let is_alone = report.shop.get(Kind::UiComponent, own).len() == 1;
     let root = node.document().root_element();
-    let (Some(source), Some((_, named))) = (root.child("dataSource"), node.content().split_once('.')) else {
+    let (Some(source), Some((_, named))) =
+        (root.child("dataSource"), node.content().split_once('.'))
+    else {
         return;
     };
     let right = format!("{own}.{}", source.get("name"));
-    if is_alone && named.ends_with("data_source") && !named.contains('.') && node.content() != right {
+    if is_alone && named.ends_with("data_source") && !named.contains('.') && node.content() != right
+    {
         let message = format!("This component has no data source {}", node.content());
         let problem = report.warn(VIEW, node.offset(), message, "it never finishes loading");
         problem.suggest(vec![right]).settled_if(true);
@@ -115,7 +135,8 @@ fn provider<'a>(report: &mut Report, node: Node<'a, 'a>) {
 
 /// The standard data provider finds its collection by its own name.
 fn collection<'a>(report: &mut Report, node: Node<'a, 'a>) {
-    let is_standard = node.get("class") == r"Magento\Framework\View\Element\UiComponent\DataProvider\DataProvider";
+    let is_standard = node.get("class")
+        == r"Magento\Framework\View\Element\UiComponent\DataProvider\DataProvider";
     if is_standard && !report.shop.has(Kind::Word, node.get("name")) {
         let message = format!("No di.xml gives the data source {} a collection", node.get("name"));
         report.error(VIEW, node.offset(), message, "the grid throws \"Not registered handle\"");

@@ -20,7 +20,11 @@ pub enum Origin {
     Unknown,
 }
 
-pub fn of<'a>(source: &Source<'a>, body: Range<usize>, parameters: &'a [Member]) -> HashMap<&'a str, Origin> {
+pub fn of<'a>(
+    source: &Source<'a>,
+    body: Range<usize>,
+    parameters: &'a [Member],
+) -> HashMap<&'a str, Origin> {
     let (tokens, mut origins, mut documented) = (&source.tokens, HashMap::new(), HashMap::new());
     let set = |all: &mut HashMap<&'a str, Origin>, name: &'a str, origin: Origin| {
         let known = all.entry(name.trim_start_matches('$')).or_insert(origin.clone());

@@ -28,10 +28,12 @@ pub fn class(report: &mut Report, rule: &'static str, at: usize, name: &str, is_
     let has_file = |name: &str| {
         let inner = name.splitn(3, '\\').nth(2).unwrap_or_default().replace('\\', "/");
         let is_unread = |text: String| !text.contains("namespace");
-        (shop.get(Kind::Module, &classes::module_of(name)).iter())
-            .any(|module| shop.text(&format!("{}{inner}.php", module.file.folder)).is_some_and(is_unread))
+        (shop.get(Kind::Module, &classes::module_of(name)).iter()).any(|module| {
+            shop.text(&format!("{}{inner}.php", module.file.folder)).is_some_and(is_unread)
+        })
     };
-    let is_virtual = |name: &str| rule == XML_CLASS && shop.has(Kind::VirtualType, name);
+    let is_virtual =
+        |name: &str| (rule == XML_CLASS || !is_needed) && shop.has(Kind::VirtualType, name);
     let is_known = |name: &str| is_virtual(name) || has_file(name) || shop.has(Kind::Word, name);
     if owner == Owner::Unknown || is_known(name) || origin.as_deref().is_some_and(is_known) {
         return;
@@ -42,7 +44,11 @@ pub fn class(report: &mut Report, rule: &'static str, at: usize, name: &str, is_
         Some(origin) => format!("The class {origin} does not exist, and {name} is made from it"),
         None => format!("The class {name} does not exist"),
     };
-    let effect = if is_needed { "Magento throws when it needs it" } else { "this has no effect" };
+    let effect = if is_needed && rule != XML_CLASS {
+        "Magento throws when it needs the class"
+    } else {
+        "this has no effect, or throws when the class is needed"
+    };
     let nearest = classes::nearest(shop, origin.as_deref().unwrap_or(name));
     (report.warn(rule, at, message, effect).suggest(nearest))
         .error_if(is_needed && owner != Owner::AbsentModule)
@@ -56,7 +62,8 @@ pub fn acl(report: &mut Report, at: usize, id: &str) {
         || shop.has_core() && !names::is_module(module);
     if may_judge && !matches!(id, "" | "self" | "anonymous") && !shop.has(Kind::Acl, id) {
         let message = format!("The ACL resource {id} is not declared in any etc/acl.xml");
-        let (nearest, is_settled) = (report.like(Kind::Acl, id), report.is_installed(Kind::Module, module));
+        let (nearest, is_settled) =
+            (report.like(Kind::Acl, id), report.is_installed(Kind::Module, module));
         let problem = report.error(ACL, at, message, "no restricted role can be given it");
         problem.suggest(nearest).settled_if(is_settled);
     }
@@ -85,7 +92,11 @@ fn missing_asset(report: &mut Report, at: usize, name: &str, keys: &[String], is
         "it fails to load"
     };
     let is_settled = report.is_installed(Kind::Module, module);
-    report.warn(VIEW, at, message, effect).error_if(is_error).suggest(nearest).settled_if(is_settled);
+    report
+        .warn(VIEW, at, message, effect)
+        .error_if(is_error)
+        .suggest(nearest)
+        .settled_if(is_settled);
 }
 
 /// Checks a text if it is written like `Vendor_Module::a.phtml` or `Vendor_Module/js/a`.
@@ -101,7 +112,9 @@ pub fn asset(report: &mut Report, at: usize, name: &str, is_certain: bool) {
     let keys = match path.rsplit_once('.') {
         Some((_, "phtml")) => vec![format!("{module}::templates/{path}")],
         Some((stem, "css")) => vec![web(path.clone()), web(format!("{stem}.less"))],
-        Some((_, "js" | "png" | "svg" | "jpg" | "gif")) if name.contains("::") => vec![web(path.clone())],
+        Some((_, "js" | "png" | "svg" | "jpg" | "gif")) if name.contains("::") => {
+            vec![web(path.clone())]
+        }
         _ if name.contains("::") || report.shop.has(Kind::Word, name) => return,
         _ => ["{}", "{}.js", "{}.html", "template/{}.html", "templates/{}.html", "template/{}"]
             .map(|form| web(form.replace("{}", &path)))
@@ -151,7 +164,8 @@ pub fn url(report: &mut Report, at: usize, path: &str) {
     }
     parts.push("index");
     let (routes, action) = (routes::named(shop, parts[0]), parts[1..3].join("_"));
-    if shop.has_core() && !routes.iter().any(|route| routes::action(shop, route, &action).is_some()) {
+    if shop.has_core() && !routes.iter().any(|route| routes::action(shop, route, &action).is_some())
+    {
         let handles = routes.iter().flat_map(|route| routes::handles(shop, route.field(1)));
         let nearest = names::nearest(&format!("{}_{action}", parts[0]), handles);
         let message = format!("No route in a routes.xml leads from {path} to a Controller");
@@ -165,12 +179,17 @@ fn own_url(report: &mut Report, at: usize, path: &str, rest: &[&str]) {
     let folder = inner.strip_prefix("Controller/").and_then(|rest| rest.rsplit_once('/'));
     let here = folder.map(|(folder, _)| folder.trim_start_matches("Adminhtml/").replace('/', "_"));
     let (Some(here), ["*", action, ..]) = (here, rest) else { return };
-    let own = shop.all(Kind::Route).into_iter().filter(|route| route.field(1) == report.file.module);
+    let own =
+        shop.all(Kind::Route).into_iter().filter(|route| route.field(1) == report.file.module);
     let routes: Vec<_> = own.flat_map(|route| routes::named(shop, route.key)).collect();
     let answers = |route| routes::action(shop, route, &format!("{here}_{action}")).is_some();
     let class = format!(r"{}\{}", report.file.module.replace('_', r"\"), inner.replace('/', r"\"));
     let is_inherited = shop.has(Kind::Heir, class.trim_end_matches(".php"));
-    if names::is_identifier(action) && !is_inherited && !routes.is_empty() && !routes.iter().any(answers) {
+    if names::is_identifier(action)
+        && !is_inherited
+        && !routes.is_empty()
+        && !routes.iter().any(answers)
+    {
         let message = format!("No Controller beside this one answers {path}");
         report.warn(VIEW, at, message, "the link gives a 404");
     }
@@ -178,9 +197,17 @@ fn own_url(report: &mut Report, at: usize, path: &str, rest: &[&str]) {
 
 pub fn table(report: &mut Report, at: usize, name: &str) {
     let shop = report.shop;
-    let is_made_at_run_time =
-        ["_tmp", "_temp", "_idx", "_cl", "_replica", "_"].iter().any(|end| name.ends_with(end));
-    if shop.has_core() && names::is_identifier(name) && !is_made_at_run_time && !shop.has(Kind::Table, name) {
+    let is_made_at_run_time = name
+        .split('_')
+        .any(|word| ["tmp", "temp", "idx", "cl", "replica", "flat", ""].contains(&word))
+        || shop.has(Kind::Table, &format!("{name}_tmp"))
+        || shop.has(Kind::Indexer, name)
+        || report.text.contains("newTable(");
+    if shop.has_core()
+        && names::is_identifier(name)
+        && !is_made_at_run_time
+        && !shop.has(Kind::Table, name)
+    {
         let message = format!("No etc/db_schema.xml declares the table {name}");
         let nearest = report.like(Kind::Table, name);
         report.warn(IDENTIFIER, at, message, "a query on it fails").suggest(nearest);
@@ -188,7 +215,8 @@ pub fn table(report: &mut Report, at: usize, name: &str) {
 }
 
 pub fn column(report: &mut Report, at: usize, table: &str, name: &str, is_error: bool) {
-    let (tables, columns) = (report.shop.get(Kind::Table, table), report.shop.get(Kind::Column, table));
+    let (tables, columns) =
+        (report.shop.get(Kind::Table, table), report.shop.get(Kind::Column, table));
     let is_whole = !tables.is_empty() && tables.iter().all(|table| table.value != "open");
     if is_whole && !name.is_empty() && !columns.iter().any(|column| column.field(0) == name) {
         let message = format!("No etc/db_schema.xml gives the table {table} a column {name}");
@@ -226,7 +254,9 @@ pub fn any_element<'a>(report: &mut Report, node: Node<'a, 'a>) {
             let members = family.methods().chain(family.constants());
             let nearest = names::nearest(member, members.map(|member| &member.name));
             let message = format!("{name} has no member {member}");
-            report.error(XML_CLASS, at, message, "Magento throws when it reads this").suggest(nearest);
+            report
+                .error(XML_CLASS, at, message, "Magento throws when it reads this")
+                .suggest(nearest);
         }
     }
 }

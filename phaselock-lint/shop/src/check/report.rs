@@ -66,14 +66,35 @@ impl<'a> Report<'a> {
         Self { shop, file, text, used: Vec::new(), problems: Vec::new() }
     }
 
-    pub fn warn(&mut self, rule: &'static str, at: usize, message: String, effect: &'static str) -> &mut Problem {
+    pub fn warn(
+        &mut self,
+        rule: &'static str,
+        at: usize,
+        message: String,
+        effect: &'static str,
+    ) -> &mut Problem {
         let (path, line) = (self.file.path.to_owned(), Lines::of(self.text).at(at));
         let (is_error, is_settled, nearest, last) = (false, false, None, self.problems.len());
-        self.problems.push(Problem { path, line, rule, is_error, message, effect, nearest, is_settled });
+        self.problems.push(Problem {
+            path,
+            line,
+            rule,
+            is_error,
+            message,
+            effect,
+            nearest,
+            is_settled,
+        });
         &mut self.problems[last]
     }
 
-    pub fn error(&mut self, rule: &'static str, at: usize, message: String, effect: &'static str) -> &mut Problem {
+    pub fn error(
+        &mut self,
+        rule: &'static str,
+        at: usize,
+        message: String,
+        effect: &'static str,
+    ) -> &mut Problem {
         self.warn(rule, at, message, effect).error_if(true)
     }
 
@@ -96,7 +117,8 @@ impl<'a> Report<'a> {
 
     /// The problems, with only the first of those that say the same.
     pub fn finish(mut self) -> Vec<Problem> {
-        self.problems.sort_by_key(|problem| (problem.message.clone(), !problem.is_error, problem.line));
+        self.problems
+            .sort_by_key(|problem| (problem.message.clone(), !problem.is_error, problem.line));
         self.problems.dedup_by(|a, b| a.message == b.message);
         self.problems.sort();
         self.problems

@@ -21,7 +21,12 @@ const TYPES: [(&str, &str, &str, &str); 9] = [
     ("mview.xml", "view", "class", r"Mview\ActionInterface"),
     ("system.xml", "backend_model", "", r"App\Config\ValueInterface"),
     ("system.xml", "frontend_model", "", r"Data\Form\Element\Renderer\RendererInterface"),
-    ("ui_component", "dataProvider", "class", r"View\Element\UiComponent\DataProvider\DataProviderInterface"),
+    (
+        "ui_component",
+        "dataProvider",
+        "class",
+        r"View\Element\UiComponent\DataProvider\DataProviderInterface",
+    ),
 ];
 
 /// Reports a class that is none of the `wanted` types, where those are installed.
@@ -38,13 +43,15 @@ pub fn require(report: &mut Report, at: usize, name: &str, wanted: &[&str]) {
 /// Reports a method that Magento will call on a class, and cannot.
 pub fn method(report: &mut Report, at: usize, name: &str, method: &str) {
     let shop = report.shop;
-    let families: Vec<_> = classes::instances(shop, name).iter().map(|n| lineage(shop, n)).collect();
+    let families: Vec<_> =
+        classes::instances(shop, name).iter().map(|n| lineage(shop, n)).collect();
     let answers = families.iter().any(|family| {
         family.method(method).map_or(family.may_answer(method), |(_, found)| found.is_public())
     });
     if !method.is_empty() && !answers {
         let public = families.iter().flat_map(|family| family.methods()).filter(|m| m.is_public());
-        let public: Vec<_> = public.map(|m| &m.name).filter(|name| !name.starts_with("__")).collect();
+        let public: Vec<_> =
+            public.map(|m| &m.name).filter(|name| !name.starts_with("__")).collect();
         let nearest = match public[..] {
             [only] => vec![only.clone()],
             _ => names::nearest(method, public),
@@ -61,7 +68,9 @@ pub fn check<'a>(report: &mut Report, node: Node<'a, 'a>) {
         None if file.inner().contains("adminhtml/system") => "system.xml",
         None => file.name(),
     };
-    for (.., attribute, wanted) in TYPES.iter().filter(|role| (role.0, role.1) == (place, node.tag())) {
+    for (.., attribute, wanted) in
+        TYPES.iter().filter(|role| (role.0, role.1) == (place, node.tag()))
+    {
         let name = if attribute.is_empty() { node.content() } else { node.get(attribute) };
         if node.tag() != "argument" || node.kind() == "object" && node.up().tag() == "arguments" {
             require(report, at, name, &[wanted]);
@@ -69,12 +78,16 @@ pub fn check<'a>(report: &mut Report, node: Node<'a, 'a>) {
     }
     match (place, node.tag()) {
         ("crontab.xml", "job") => method(report, at, node.get("instance"), node.get("method")),
-        ("communication.xml", "handler") => method(report, at, node.get("type"), node.get("method")),
+        ("communication.xml", "handler") => {
+            method(report, at, node.get("type"), node.get("method"))
+        }
         ("indexer.xml", "indexer") => method(report, at, node.get("class"), "executeFull"),
         ("system.xml", "source_model") if !node.content().contains("::") => {
             method(report, at, node.content(), "toOptionArray");
         }
-        ("widget.xml", "parameter") => method(report, at, node.get("source_model"), "toOptionArray"),
+        ("widget.xml", "parameter") => {
+            method(report, at, node.get("source_model"), "toOptionArray")
+        }
         ("ui_component", "options") => method(report, at, node.get("class"), "toOptionArray"),
         ("ui_component", "button") => method(report, at, node.get("class"), "getButtonData"),
         _ => {}

@@ -39,16 +39,30 @@ pub fn check(report: &mut Report, source: &Source) {
             Sort::Text if is_whole && token.text.contains("::") => {
                 lookups::asset(report, token.offset, token.text, false);
             }
-            Sort::Name if tokens.before(at) == "->" && tokens.is(at + 1, "(") => call(report, source, at),
+            Sort::Name if tokens.before(at) == "->" && tokens.is(at + 1, "(") => {
+                call(report, source, at)
+            }
             _ => {}
         }
     }
     if report.file.inner() == "registration.php" && !report.file.module.is_empty() {
-        let is_name = |at: &usize| tokens.code(at.wrapping_sub(2)) == "MODULE" && tokens.at(*at).sort == Sort::Text;
+        let is_name = |at: &usize| {
+            tokens.code(at.wrapping_sub(2)) == "MODULE" && tokens.at(*at).sort == Sort::Text
+        };
         let names: Vec<_> = (0..tokens.all.len()).filter(is_name).map(|at| tokens.at(at)).collect();
-        if let [name] = names[..] && name.text != report.file.module {
-            let message = format!("This registers {}, but etc/module.xml declares {}", name.text, report.file.module);
-            report.error(IDENTIFIER, name.offset, message, "Magento cannot find the module's files");
+        if let [name] = names[..]
+            && name.text != report.file.module
+        {
+            let message = format!(
+                "This registers {}, but etc/module.xml declares {}",
+                name.text, report.file.module
+            );
+            report.error(
+                IDENTIFIER,
+                name.offset,
+                message,
+                "Magento cannot find the module's files",
+            );
         }
     }
 }
@@ -59,8 +73,12 @@ fn call(report: &mut Report, source: &Source, at: usize) {
     let arguments = tokens.list(at + 1);
     let Some(first) = arguments.first().and_then(|part| text(report, source, part)) else { return };
     match method {
-        "getValue" | "isSetFlag" if receiver.contains("config") => lookups::setting(report, offset, &first),
-        "getConfig" | "getConfigValue" | "getStoreConfig" => lookups::setting(report, offset, &first),
+        "getValue" | "isSetFlag" if receiver.contains("config") => {
+            lookups::setting(report, offset, &first)
+        }
+        "getConfig" | "getConfigValue" | "getStoreConfig" => {
+            lookups::setting(report, offset, &first)
+        }
         "isAllowed" if first.contains("::") => lookups::acl(report, offset, &first),
         "setActiveMenu" | "_setActiveMenu" => {
             configuration::id(report, offset, Kind::Menu, &first, "etc/adminhtml/menu.xml");
@@ -73,9 +91,20 @@ fn call(report: &mut Report, source: &Source, at: usize) {
             let key = arguments.get(1).and_then(|part| text(report, source, part));
             lookups::column(report, offset, &first, &key.unwrap_or_default(), false);
         }
-        "getUrl" | "setPath" | "_redirect" if !receiver.contains("asset") => lookups::url(report, offset, &first),
+        "setPath" if (at.saturating_sub(12)..at).any(|at| tokens.code(at).contains("edirect")) => {
+            lookups::url(report, offset, &first);
+        }
+        "getUrl" | "_redirect" if !receiver.contains("asset") => {
+            lookups::url(report, offset, &first)
+        }
         "setTemplateIdentifier" => {
-            configuration::id(report, offset, Kind::EmailTemplate, &first, "etc/email_templates.xml");
+            configuration::id(
+                report,
+                offset,
+                Kind::EmailTemplate,
+                &first,
+                "etc/email_templates.xml",
+            );
         }
         "publish" if receiver.contains("publisher") && !first.starts_with("async.") => {
             configuration::id(report, offset, Kind::Topic, &first, "etc/communication.xml");
@@ -83,7 +112,10 @@ fn call(report: &mut Report, source: &Source, at: usize) {
         "get" if receiver.contains("indexerregistry") => {
             configuration::id(report, offset, Kind::Indexer, &first, "etc/indexer.xml");
         }
-        "getBlock" if tokens.is(at.wrapping_sub(4), "getLayout") => layout::reference(report, offset, &first, ""),
+        // A grid's container makes up the name of its grid.
+        "getBlock" if tokens.is(at.wrapping_sub(4), "getLayout") && !first.ends_with(".grid") => {
+            layout::reference(report, offset, &first, "")
+        }
         _ => {}
     }
 }

@@ -19,13 +19,17 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         lookups::acl(report, at, node.get("ref"));
     }
     let (name, wanted) = (node.get("class"), node.get("method"));
-    let Some(class) = classes::class(shop, name).filter(|_| node.tag() == "service") else { return };
+    let Some(class) = classes::class(shop, name).filter(|_| node.tag() == "service") else {
+        return;
+    };
     let family = lineage(shop, name);
     let Some((_, method)) = family.method(wanted) else {
         if family.is_whole() {
             let nearest = names::nearest(wanted, family.methods().map(|method| &method.name));
             let message = format!("{name} has no method {wanted}");
-            report.error(WIRING, at, message, "the endpoint answers with an error").suggest(nearest);
+            report
+                .error(WIRING, at, message, "the endpoint answers with an error")
+                .suggest(nearest);
         }
         return;
     };
@@ -34,12 +38,15 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
     let is_own = classes::module_of(name) == report.file.module;
     if !is_own {
         return;
-    } else if !class.is_concrete() && !shop.get(Kind::Preference, name).iter().any(|p| is_served(p.field(1))) {
+    } else if !class.is_concrete()
+        && !shop.get(Kind::Preference, name).iter().any(|p| is_served(p.field(1)))
+    {
         let message = format!("No di.xml that the web API reads has a preference for {name}");
         report.error(WIRING, at, message, "the endpoint answers with an error");
     }
     let in_url = node.up().get("url").split('/').filter_map(|part| part.strip_prefix(':'));
-    let forced = node.up().child("data").into_iter().flat_map(|data| data.elements()).map(|p| p.get("name"));
+    let forced =
+        node.up().child("data").into_iter().flat_map(|data| data.elements()).map(|p| p.get("name"));
     let takes_object = method.parameters.iter().any(|p| types::class_of(&p.declared).is_some());
     for given in in_url.chain(forced).filter(|given| !takes_object && !given.contains('.')) {
         if !method.parameters.iter().any(|p| names::snake(&p.name) == names::snake(given)) {
@@ -53,7 +60,13 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
 }
 
 /// Magento reads every method of a service, and the getters of the data that it passes.
-fn documented(report: &mut Report, at: usize, class: &str, method: &Member, seen: &mut HashSet<String>) {
+fn documented(
+    report: &mut Report,
+    at: usize,
+    class: &str,
+    method: &Member,
+    seen: &mut HashSet<String>,
+) {
     let shop = report.shop;
     if !method.is_public() || method.name.starts_with("__") || method.marks.has("virtual") {
         return;
@@ -62,7 +75,9 @@ fn documented(report: &mut Report, at: usize, class: &str, method: &Member, seen
     let versions = || family.classes.iter().filter_map(|class| class.method(&method.name));
     let is_bare = |parameter: &&Member| {
         matches!(&*parameter.declared, "" | "array")
-            && versions().filter_map(|m| m.parameter(&parameter.name)).all(|p| p.documented.is_empty())
+            && versions()
+                .filter_map(|m| m.parameter(&parameter.name))
+                .all(|p| p.documented.is_empty())
     };
     let tag = match method.parameters.iter().find(is_bare) {
         _ if versions().all(|version| version.documented.is_empty()) => Some("@return".into()),
@@ -78,7 +93,8 @@ fn documented(report: &mut Report, at: usize, class: &str, method: &Member, seen
         if classes::module_of(name) == report.file.module && seen.insert(name.into()) {
             lookups::class(report, API, at, name, false);
             let data = classes::class(shop, name);
-            let getters = data.iter().flat_map(|data| &data.methods).filter(|m| m.name.starts_with("get"));
+            let getters =
+                data.iter().flat_map(|data| &data.methods).filter(|m| m.name.starts_with("get"));
             getters.for_each(|getter| documented(report, at, name, getter, seen));
         }
     }

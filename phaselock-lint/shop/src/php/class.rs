@@ -24,6 +24,7 @@ const WORDS: [&str; 12] = [
 ];
 
 impl Marks {
+    #[inline]
     fn bit(word: &str) -> u16 {
         WORDS.iter().position(|known| known.eq_ignore_ascii_case(word)).map_or(0, |at| 1 << at)
     }

@@ -38,7 +38,8 @@ pub fn variable_and_type(rest: &str) -> (&str, &str) {
     if first.starts_with('$') {
         return (first, words.next().unwrap_or_default());
     }
-    let variable = words.map(|word| word.trim_start_matches(['&', '.'])).find(|w| w.starts_with('$'));
+    let variable =
+        words.map(|word| word.trim_start_matches(['&', '.'])).find(|w| w.starts_with('$'));
     // `A | B $a` has more alternatives than its first word shows.
     let kind = if rest[first.len()..].trim_start().starts_with('|') { "mixed" } else { first };
     (variable.unwrap_or_default().trim_end_matches([',', ';', '.']), kind)

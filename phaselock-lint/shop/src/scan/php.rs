@@ -126,7 +126,9 @@ fn pattern(source: &Source, range: Range<usize>) -> String {
             Sort::Name if token.text == "sprintf" && tokens.at(at + 2).sort == Sort::Text => {
                 found += &tokens.at(at + 2).text.replace("%s", "*").replace("%d", "*");
             }
-            Sort::Name if matches!(token.text, "self" | "static") => found += constant().unwrap_or("*"),
+            Sort::Name if matches!(token.text, "self" | "static") => {
+                found += constant().unwrap_or("*")
+            }
             _ => found.push('*'),
         }
         at = end + 1;
@@ -159,7 +161,9 @@ fn keys(tokens: &Tokens, data: Range<usize>) -> String {
     } else if !matches!(tokens.code(open), "[" | "(") || tokens.after(open) != data.end {
         return "*".into();
     }
-    let key = |item: Range<usize>| match tokens.text(&(item.start..tokens.until(item.start, &["=>", ","]))) {
+    let key = |item: Range<usize>| match tokens
+        .text(&(item.start..tokens.until(item.start, &["=>", ","])))
+    {
         Some(key) => key,
         None if tokens.is(item.start + 2, "_eventObject") => "@",
         None => "*",

@@ -40,7 +40,9 @@ pub fn scan(file: File, text: &str, record: &mut Record) {
         };
         match folder {
             Some((area, "layout" | "page_layout")) => layout(node, area, &mut add),
-            Some(_) if matches!(node.tag(), "block" | "container") => layout(node, "base", &mut add),
+            Some(_) if matches!(node.tag(), "block" | "container") => {
+                layout(node, "base", &mut add)
+            }
             Some(_) if node.get("name") == "handle" => add(Kind::Word, node.content(), &[]),
             Some(_) => {}
             None if file.name() == "di.xml" => di(node, file.area(), &mut add),
@@ -83,7 +85,11 @@ fn di<'a>(node: Node<'a, 'a>, area: &str, add: Add) {
             add(Kind::Variant, class, &[name]);
         }
         "plugin" => {
-            add(Kind::Plugin, owner, &[name, if node.is_on("disabled") { "" } else { class }, area]);
+            add(
+                Kind::Plugin,
+                owner,
+                &[name, if node.is_on("disabled") { "" } else { class }, area],
+            );
             add(Kind::PluginTarget, class, &[owner]);
             add(Kind::Wired, class, &[]);
         }
@@ -93,14 +99,17 @@ fn di<'a>(node: Node<'a, 'a>, area: &str, add: Add) {
         _ => {}
     }
     let text = node.content();
-    if node.kind() == "string" && names::is_identifier(text) && !text.contains('\\') {
+    if node.kind() == "string" && names::is_setting(text) {
+        add(Kind::SettingInCode, text, &["saved"]);
+    } else if node.kind() == "string" && names::is_identifier(text) && !text.contains('\\') {
         add(if name == "eventPrefix" { Kind::EventPrefix } else { Kind::Word }, text, &[]);
     }
 }
 
 fn configuration<'a>(file: File, node: Node<'a, 'a>, add: Add) {
     let (name, parent) = (node.get("name"), node.up());
-    for (.., attribute, kind) in DECLARED.iter().filter(|d| (d.0, d.1) == (file.name(), node.tag())) {
+    for (.., attribute, kind) in DECLARED.iter().filter(|d| (d.0, d.1) == (file.name(), node.tag()))
+    {
         add(*kind, node.get(attribute), &[]);
     }
     match (file.name(), node.tag()) {
@@ -121,9 +130,12 @@ fn configuration<'a>(file: File, node: Node<'a, 'a>, add: Add) {
         ("extension_attributes.xml", "attribute") => {
             add(Kind::Extension, parent.get("for"), &[node.get("code")]);
         }
-        ("layouts.xml", "layout") | ("page_types.xml", "type") => add(Kind::Word, node.get("id"), &[]),
+        ("layouts.xml", "layout") | ("page_types.xml", "type") => {
+            add(Kind::Word, node.get("id"), &[])
+        }
         ("config.xml", _) => {
-            let mut path: Vec<_> = node.ancestors().filter(Node::is_element).map(|n| n.tag()).collect();
+            let mut path: Vec<_> =
+                node.ancestors().filter(Node::is_element).map(|n| n.tag()).collect();
             path.reverse();
             let scope = if path.get(1) == Some(&"default") { 2 } else { 3 };
             add(Kind::Setting, &path.get(scope..).unwrap_or_default().join("/"), &["default"]);
@@ -138,7 +150,11 @@ fn configuration<'a>(file: File, node: Node<'a, 'a>, add: Add) {
             // A file that is included does not know the section that it lands in.
             let is_placed = node.ancestors().any(|node| node.tag() == "section");
             let key = if is_placed { path } else { format!("*/{path}") };
-            add(Kind::Setting, &key, &[if node.child("clone_fields").is_some() { "open" } else { tag }]);
+            add(
+                Kind::Setting,
+                &key,
+                &[if node.child("clone_fields").is_some() { "open" } else { tag }],
+            );
         }
         _ => {}
     }
