@@ -70,6 +70,7 @@ def test_each_check_catches_other_spellings_and_passes_lookalikes(blank, pack):
             project.put(path, code)
             cases[rule, path] = verdict
     checked = {rule.stem for rule in PACKS.glob(f"{pack}/*.md") if "\ncheck:" in rule.read_text()}
+    checked -= {rule.stem for rule in PACKS.glob(f"{pack}/*.md") if " invokes:" in rule.read_text()}
     assert {rule for (rule, _), verdict in cases.items() if verdict == "caught"} == checked
     found = {(finding["rule"], finding["path"]) for finding in findings(project)}
     assert {case: "caught" if case in found else "passes" for case in cases} == cases

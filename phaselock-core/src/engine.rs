@@ -352,6 +352,11 @@ impl Engine {
         audit::check_rules(&self.project()?)
     }
 
+    /// A sentence for each check whose `command` could be a script or a forbidden command.
+    pub fn ambiguous_checks(&self) -> Result<Vec<String>> {
+        Ok(audit::ambiguous_checks(&self.project()?))
+    }
+
     /// The embedding model, if it is installed.
     pub fn encoder(&self) -> Option<Encoder> {
         index::encoder(self.environment.home_folder())

@@ -1,11 +1,14 @@
 //! What an adapter says about its tool, and the helpers that adapters share.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde_json::Value;
 
 use crate::{Finding, Severity, controls::Controls, process::Output};
+
+/// Gives a path as the tool sees it.
+pub(crate) type Outward<'a> = dyn Fn(&Path) -> String + 'a;
 
 /// How a tool takes its input.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +52,15 @@ pub(crate) struct Adapter {
     pub leftovers: &'static [&'static str],
     /// Whether its output names every file that it checked.
     pub lists_files: bool,
+    /// The files and folders to which a config limits the tool. Empty means no limit.
+    pub scope: fn(&Path) -> Vec<PathBuf>,
+    /// The text to use in place of a config that would make the tool write into the project.
+    pub tamed_config: fn(&Path, &Outward) -> Option<String>,
+    /// Whether a change in one file can cause a finding in another, so that the tool checks its
+    /// whole scope when a slice ends.
+    pub follows_callers: bool,
+    /// For a tool of which only newer versions take several files: how many its output covers.
+    pub files_covered: Option<fn(&Output) -> usize>,
     /// Builds the arguments that follow the program.
     pub arguments: fn(&Call) -> Vec<String>,
     /// Reads the output. `None` means that the tool failed.
@@ -77,6 +89,10 @@ impl Adapter {
         environment: &[],
         leftovers: &[],
         lists_files: false,
+        scope: |_| Vec::new(),
+        tamed_config: |_, _| None,
+        follows_callers: false,
+        files_covered: None,
         arguments: |call| call.files.to_vec(),
         read: |_| None,
         unused: &[],

@@ -4,9 +4,11 @@ use std::{
     path::{Component, Path, PathBuf},
     process::Command,
     sync::atomic::{AtomicUsize, Ordering},
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::{
     Due, Finding, Linters, Settings, Stage,
@@ -14,6 +16,7 @@ use crate::{
     adapters, custom,
     launch::{self, gist},
     process::Output,
+    sync,
 };
 
 /// How a call ended. Only the first two say anything about the code.
@@ -63,6 +66,11 @@ impl Run {
         Self { tool, outcome, required: true, detail, formats: false, findings }
     }
 
+    /// Something that was asked for and left out, with the reason.
+    pub fn skipped(tool: &str, detail: impl Into<String>) -> Self {
+        Self { outcome: Outcome::Skipped, required: false, ..Self::failed(tool, detail) }
+    }
+
     /// A sentence that says why the tool checked nothing, or `None` if it ran.
     pub fn trouble(&self) -> Option<String> {
         let Self { tool, detail, .. } = self;
@@ -97,6 +105,15 @@ pub struct Job<'a> {
     pub(crate) config: Option<PathBuf>,
     pub(crate) program: Option<PathBuf>,
     pub(crate) files: Vec<String>,
+    pub(crate) reach: Reach,
+}
+
+/// What a call checks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Files,
+    /// All that the tool's config names, so the tool is given no files.
+    Scope,
 }
 
 impl Job<'_> {
@@ -105,7 +122,17 @@ impl Job<'_> {
         self.name
     }
 
-    /// Lints the files on disk.
+    /// The files that it is about, relative to the root.
+    pub fn files(&self) -> &[String] {
+        &self.files
+    }
+
+    fn seconds(&self) -> u64 {
+        let default = if self.stage == Stage::Write { 20 } else { 300 };
+        self.settings.and_then(|settings| settings.timeout).unwrap_or(default)
+    }
+
+    /// Lints the files on disk, once a container that the tool runs in has them too.
     pub fn run(&self) -> Run {
         self.run_in(&self.linters.root)
     }
@@ -148,16 +175,43 @@ impl Job<'_> {
     pub fn run_in(&self, root: &Path) -> Run {
         let files: Vec<_> =
             self.files.iter().filter(|file| root.join(file).is_file()).cloned().collect();
+        if let Err(reason) = self.wait_for_sync(files.iter().map(|file| root.join(file))) {
+            return self.ended(Outcome::Failed, reason);
+        }
         match (self.adapter.map(|adapter| adapter.input), &files[..]) {
             (Some(Input::Stdin), [file]) => match std::fs::read(root.join(file)) {
                 Ok(content) => self.call(root, &files, Some(&content)),
                 Err(error) => Run::failed(self.name, format!("{file}: {error}")),
             },
+            _ if self.reach == Reach::Scope => self.call(root, &[], None),
             (input, []) if input != Some(Input::Project) => {
                 self.ended(Outcome::Skipped, String::new())
             }
             _ => self.call(root, &files, None),
         }
+    }
+
+    fn wait_for_sync(&self, files: impl Iterator<Item = PathBuf>) -> Result<(), String> {
+        let Some(settings) = self.settings.filter(|it| it.is_remote()) else { return Ok(()) };
+        let shared: Vec<_> = files.filter(|file| self.is_shared(file)).collect();
+        sync::wait(settings, &self.linters.root, &shared, Duration::from_secs(self.seconds()))
+    }
+
+    /// Whether the tool can see this path.
+    fn is_shared(&self, path: &Path) -> bool {
+        !self.settings.is_some_and(Settings::is_remote)
+            || self.mappings().any(|(ours, _)| path.starts_with(ours))
+    }
+
+    /// A scratch copy of the config, if the adapter wants one and the tool can be given it.
+    fn tamed_config(&self, root: &Path) -> Option<NamedTempFile> {
+        let (settings, cache) = (self.settings.cloned().unwrap_or_default(), &self.linters.cache);
+        let outward = |path: &Path| settings.outward(&self.linters.root, path);
+        let text = (self.adapter?.tamed_config)(&root.join(self.config.as_ref()?), &outward)?;
+        std::fs::create_dir_all(cache).ok().filter(|()| self.is_shared(cache))?;
+        let copy = NamedTempFile::with_suffix_in(".xml", cache).ok()?;
+        std::fs::write(&copy, text).ok()?;
+        self.wait_for_sync([copy.path().to_owned()].into_iter()).ok().map(|()| copy)
     }
 
     fn ended(&self, outcome: Outcome, detail: String) -> Run {
@@ -168,11 +222,9 @@ impl Job<'_> {
     fn call(&self, root: &Path, files: &[String], content: Option<&[u8]>) -> Run {
         let folder =
             root.join(self.config.as_deref().and_then(Path::parent).unwrap_or(Path::new("")));
-        let words = self.words(root, &folder, files, content.is_some());
-        let seconds = self
-            .settings
-            .and_then(|s| s.timeout)
-            .unwrap_or(if self.stage == Stage::Write { 20 } else { 300 });
+        let tamed = self.tamed_config(root);
+        let config = tamed.as_ref().map(NamedTempFile::path).or(self.config.as_deref());
+        let words = self.words(root, &folder, config, files, content.is_some());
         let inside = folder.ancestors().take_while(|folder| folder.starts_with(root));
         let leftovers = self.adapter.map_or(&[][..], |adapter| adapter.leftovers);
         let leftovers_to_remove: Vec<_> = inside
@@ -180,19 +232,24 @@ impl Job<'_> {
             .filter(|p| !p.exists())
             .collect();
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(&folder);
+        let start = self.settings.map(|it| it.working_folder(&self.linters.root, &folder));
+        command.args(&words[1..]).current_dir(start.as_ref().unwrap_or(&folder));
         for (name, value) in adapters::ALL.iter().flat_map(|adapter| adapter.environment) {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
         }
-        let output = launch::to_its_end(&mut command, content, seconds);
+        let output = launch::to_its_end(&mut command, content, self.seconds());
         leftovers_to_remove.iter().for_each(|path| drop(std::fs::remove_file(path)));
         let output = match output {
             Err((outcome, detail)) => return self.ended(outcome, detail),
             Ok(output) => output,
         };
+        let covered = self.adapter.and_then(|adapter| adapter.files_covered);
+        if covered.is_some_and(|covered| (1..files.len()).contains(&covered(&output))) {
+            return self.one_by_one(root, files);
+        }
         let reading = match (self.adapter, self.settings) {
             _ if output.code.is_none() => Ok(None),
             (None, Some(settings)) => custom::read(self.name, settings, &output),
@@ -218,6 +275,21 @@ impl Job<'_> {
         }
     }
 
+    /// Gives each file a call of its own, and joins the results.
+    fn one_by_one(&self, root: &Path, files: &[String]) -> Run {
+        let mut all = self.ended(Outcome::Clean, String::new());
+        for file in files.chunks(1) {
+            let run = self.call(root, file, None);
+            match run.outcome {
+                Outcome::Clean => {}
+                Outcome::Findings => all.outcome = Outcome::Findings,
+                _ => return run,
+            }
+            all.findings.extend(run.findings);
+        }
+        all
+    }
+
     /// Whether a tool that lists the files it checked has listed none of these.
     fn left_out(&self, files: &[String], output: &Output) -> bool {
         let is_listed =
@@ -229,7 +301,14 @@ impl Job<'_> {
     }
 
     /// The whole command line: the prefix, the program and its arguments.
-    fn words(&self, root: &Path, folder: &Path, files: &[String], stdin: bool) -> Vec<String> {
+    fn words(
+        &self,
+        root: &Path,
+        folder: &Path,
+        config: Option<&Path>,
+        files: &[String],
+        stdin: bool,
+    ) -> Vec<String> {
         let default = Settings::default();
         let settings = self.settings.unwrap_or(&default);
         let outward = |path: &Path| settings.outward(&self.linters.root, path);
@@ -243,7 +322,7 @@ impl Job<'_> {
         // A copy of the project must not share a cache with the project itself.
         let copy = if root == self.linters.root { "" } else { "-copy" };
         let cache = outward(&self.linters.cache.join(format!("{}{copy}", self.name)));
-        let config = self.config.as_ref().map(|config| outward(&root.join(config)));
+        let config = config.map(|config| outward(&root.join(config)));
         words.extend((adapter.arguments)(&Call {
             files: &files,
             stdin,

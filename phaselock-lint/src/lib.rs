@@ -32,10 +32,14 @@ mod linters;
 mod loosening;
 mod novelty;
 pub mod process;
+mod ruleset;
 mod sarif;
+mod scope;
 mod settings;
 mod suppression;
+mod sync;
 mod tools_not_run;
+mod well_formed;
 
 pub use check::Check;
 pub use controls::settings_names;
@@ -49,6 +53,7 @@ pub use novelty::{anchor, only_new};
 pub use sarif::to_sarif;
 pub use settings::Settings;
 pub use suppression::suppressions;
+pub use well_formed::syntax_error;
 
 /// A tool's settings or a rule's check cannot be used. The message names which, and why.
 #[derive(Debug, thiserror::Error)]

@@ -50,6 +50,32 @@ impl Settings {
         mapped.as_deref().unwrap_or(path).to_string_lossy().into_owned()
     }
 
+    /// Whether the tool runs where the project has other paths, as in a container.
+    pub(crate) fn is_remote(&self) -> bool {
+        !self.prefix.is_empty() && !self.path_map.is_empty()
+    }
+
+    /// The prefix, with a program of the project made absolute, so that it starts from any folder.
+    pub(crate) fn prefix_words(&self, root: &Path) -> Vec<String> {
+        let mut words = self.prefix.clone();
+        if let Some(first) = words.first_mut().filter(|first| first.contains('/'))
+            && root.join(&*first).exists()
+        {
+            *first = root.join(&*first).to_string_lossy().into_owned();
+        }
+        words
+    }
+
+    /// Where to start a tool that would otherwise start in `usual`. A container's wrapper looks for
+    /// its own files from the root, or from the folder above it that `../bin/cli` leads to.
+    pub(crate) fn working_folder(&self, root: &Path, usual: &Path) -> PathBuf {
+        let Some(first) = self.prefix.first().filter(|_| self.is_remote()) else {
+            return usual.to_owned();
+        };
+        let levels = first.split('/').take_while(|part| *part == "..").count();
+        root.ancestors().nth(levels).unwrap_or(root).to_owned()
+    }
+
     /// The prefix, then the configured command, or the project's `own` copy, or `program`.
     pub(crate) fn program_words(
         &self,
@@ -64,6 +90,6 @@ impl Settings {
             (None, None) => program.to_owned(),
         };
         let rest = self.command.iter().skip(1).cloned();
-        self.prefix.iter().cloned().chain([first]).chain(rest).collect()
+        self.prefix_words(root).into_iter().chain([first]).chain(rest).collect()
     }
 }

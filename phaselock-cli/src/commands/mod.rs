@@ -217,6 +217,8 @@ fn lint(engine: &Engine, paths: &[PathBuf], base: Option<&str>, format: Format) 
         Format::Text => report.findings.iter().for_each(|finding| say(view::finding(finding))),
     }
     report.runs.iter().filter_map(|run| run.trouble()).for_each(|trouble| view::warn(&trouble));
+    let skipped = report.runs.iter().filter(|run| run.outcome == phaselock_lint::Outcome::Skipped);
+    skipped.filter(|run| !run.detail.is_empty()).for_each(|run| view::warn(&run.detail));
     if report.runs.iter().any(|run| run.blocks()) {
         return Err("a check could not run, so this is not a pass".into());
     }

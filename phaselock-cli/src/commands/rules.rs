@@ -125,17 +125,22 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
         }
         Rules::Check(json) => {
             let RuleBook { rules, problems, .. } = engine.check_rules()?;
-            let count = rules.len();
+            let (count, ambiguous) = (rules.len(), engine.ambiguous_checks()?);
             let summary =
                 format!("{}, {}.", counted(count, "rule"), counted(problems.len(), "problem"));
             let text = |_: &_| {
                 problems
                     .iter()
                     .map(|problem| safe(&format!("{problem}\n")))
+                    .chain(ambiguous.iter().map(|note| safe(&format!("{note}\n"))))
                     .chain([summary])
                     .collect()
             };
-            show(json, &json!({"rules": count, "problems": problems}), text, problems.is_empty())
+            let mut report = json!({"rules": count, "problems": problems});
+            if !ambiguous.is_empty() {
+                report["ambiguous"] = json!(ambiguous);
+            }
+            show(json, &report, text, problems.is_empty())
         }
         Rules::Import { paths } => {
             let imported = engine.import_rules(&paths)?;

@@ -7,6 +7,7 @@ use phaselock_lint::Stage;
 
 use super::{
     call::{self, Hook},
+    command_checks,
     context::{self, News},
     shell,
 };
@@ -36,7 +37,7 @@ const MOST_LINTED_AT_ONCE: usize = 100;
 
 pub fn answer(hook: &Hook) -> Result<Verdict> {
     let (mut by_root, mut has_waited) = (BTreeMap::<_, Aftermath>::new(), false);
-    let mut has_handed_in = false;
+    let (mut has_handed_in, mut programs) = (false, Vec::new());
     match &hook.event.tool {
         Tool::Files(edits) => {
             finish_explored_edits(hook, edits)?;
@@ -73,6 +74,9 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
                     by_root.insert(root.to_owned(), commands::end(&project, &call, command.text)?);
                 }
             }
+            if !command.analysis.only_reads() {
+                programs = command.analysis.calls;
+            }
         }
         Tool::PlanAccepted(text) => {
             if let Some(project) =
@@ -95,9 +99,10 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     }
     let mut texts = Vec::new();
     let room = LONGEST_CONTEXT / by_root.len().max(1);
-    for (root, aftermath) in by_root {
+    for (root, mut aftermath) in by_root {
         let project = discovery::load(hook.environment, &root);
         let access = call::access(hook, &project, Occasion::NextCall)?;
+        aftermath.notes.extend(command_checks::warnings(&project, &access, &programs)?);
         let may_have_opened = (has_waited || has_handed_in) && access.writable.slice.is_some();
         let news = News { has_waited, may_have_opened, ..news_of(&project, &access, aftermath) };
         texts.extend(context::tell(hook, &project, access, news, room)?);

@@ -4,6 +4,7 @@ mod after;
 mod before;
 mod bound;
 mod call;
+mod command_checks;
 mod context;
 mod git_guard;
 mod precheck;

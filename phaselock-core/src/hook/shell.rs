@@ -6,13 +6,13 @@ use phaselock_gate::{
     Action, Denial, Facts, Route, decide,
     path::resolve,
     reserved_command,
-    shell::{Analysis, Effect, OverLimit, Shell},
+    shell::{Analysis, Effect, Mount, OverLimit, Shell},
 };
 
 use super::{
     bound,
     call::{self, Hook},
-    git_guard, session,
+    command_checks, git_guard, session,
     writes::{self, Guarded, Passage},
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
         commands::{self, Starting},
         publishing,
     },
-    project::{classes::is_protected, discovery},
+    project::{classes::is_protected, container, discovery},
     state::{
         command::{Kind, Occasion},
         journal,
@@ -59,6 +59,8 @@ pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, Over
             ];
             shell.secret = Some(&keys);
             shell.git = &ask_git;
+            shell.mount =
+                &|folder| container::around(folder).map(|it| Mount::new(it.here, it.there));
             analysis = shell.analyse(command)?;
             for write in &analysis.writes {
                 match write.effect {
@@ -179,6 +181,7 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
             .chain(analysis.publishes.then_some(Action::Publish))
             .chain(analysis.pushes.then_some(Action::Push));
         actions.into_iter().try_for_each(|action| decide(action, &access.facts))?;
+        command_checks::check(hook, project, access, &analysis.calls)?;
         bound::check_command(project, access, &writes)?;
         if places[0].starts_with(&project.root) {
             git_guard::check(project, &analysis)?;

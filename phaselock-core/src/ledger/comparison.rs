@@ -144,7 +144,11 @@ fn facts(
             .chain([*running])
             .flat_map(|call| &call.usual_outputs)
             .any(|name| Path::new(path).ends_with(name));
+        found.is_usual_output &= !housekeeping::changes_credentials(project, change);
+        // With no slice to join, `config.php` stays in the ledger for the next review.
+        let is_routine = found.is_usual_output && housekeeping::is_magento_settings(path);
         found.is_accounted_for = is_this(&running.held)
+            || (is_routine && running.writable.slice.is_none())
             || is_this(&running.accounted_for)
             || (before.conflicted.contains(path) && !is_protected(path))
             || git_hooks.contains(path)

@@ -1,6 +1,6 @@
 //! Changes that a host, an installer or Phaselock itself is known to make beside a command.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use phaselock_gate::Class;
 
@@ -33,6 +33,26 @@ pub fn is_placeholder(change: &Change) -> bool {
 pub fn is_first_approval_key(project: &Project, change: &Change) -> bool {
     change.before.is_none()
         && project.file(&change.path) == project.home().keys().join("approval.pub")
+}
+
+/// Whether it is one of the two files that Magento's everyday commands rewrite.
+pub fn is_magento_settings(path: &str) -> bool {
+    ["app/etc/env.php", "app/etc/config.php"].iter().any(|name| Path::new(path).ends_with(name))
+}
+
+/// Whether `env.php` now leads to another database or has another key, which no everyday command
+/// brings about.
+pub fn changes_credentials(project: &Project, change: &Change) -> bool {
+    const SETTING: &str =
+        r#"["'](host|dbname|username|password|key|frontName)["']\s*=>\s*["']([^"']*)"#;
+    let credentials = |side: &Option<Version>| {
+        let text = version::text(project, side.as_ref())?;
+        let setting = regex::Regex::new(SETTING).ok()?;
+        let pairs = setting.captures_iter(&text).map(|it| (it[1].to_owned(), it[2].to_owned()));
+        Some(pairs.collect::<BTreeSet<_>>())
+    };
+    change.path.ends_with("app/etc/env.php")
+        && credentials(&change.before) != credentials(&change.after)
 }
 
 /// The class that the change is judged by. A tool's new `.gitignore` in its own new folder hides

@@ -23,6 +23,9 @@ const BETWEEN_NEEDLES: &str = "\u{1f}";
 /// Stands in place of the needles of a broken check that was meant to deny.
 const LOST_DENIAL: &str = "\u{1e}";
 
+/// Stands in place of a language for the checks on commands.
+const COMMANDS: &str = "commands";
+
 type Stored = std::result::Result<Check, (String, String)>;
 
 /// With more rule files than this, a write notices only added, removed and replaced ones.
@@ -49,7 +52,20 @@ pub fn open(project: &Project, thoroughness: Thoroughness) -> Checks<'_> {
 
 impl Checks<'_> {
     fn lines(&mut self, path: &str) -> Result<std::iter::Skip<std::str::Lines<'_>>> {
-        let language = language_of(path).unwrap_or("other");
+        Ok(self.lines_for(language_of(path).unwrap_or("other")))
+    }
+
+    /// The checks on commands that may concern a call of these programs.
+    pub fn on_commands(&mut self, programs: &str) -> Vec<Check> {
+        let programs = programs.to_ascii_lowercase();
+        let lines = self.lines_for(COMMANDS).filter_map(|line| line.split_once('\t'));
+        let lines = lines.filter(|(needles, _)| {
+            needles.split(BETWEEN_NEEDLES).any(|needle| programs.contains(needle))
+        });
+        lines.filter_map(|(_, line)| serde_json::from_str::<Stored>(line).ok()?.ok()).collect()
+    }
+
+    fn lines_for(&mut self, language: &'static str) -> std::iter::Skip<std::str::Lines<'_>> {
         if !self.by_language.contains_key(language) {
             let file = self.project.local("checks").join(language);
             let is_current = |text: &String| {
@@ -72,7 +88,7 @@ impl Checks<'_> {
             });
             self.by_language.insert(language, text);
         }
-        Ok(self.by_language[language].lines().skip(1))
+        self.by_language[language].lines().skip(1)
     }
 
     fn compile(&mut self, language: &str) -> String {
@@ -157,7 +173,10 @@ impl Checks<'_> {
 fn lines_of(rule: &Rule, language: &str) -> String {
     let fits = |languages: &[&str]| languages.is_empty() || languages.contains(&language);
     let checks = book::checks_of(rule).and_then(|mut checks| {
-        checks.retain(|check| fits(&check.languages()));
+        checks.retain(|check| match language {
+            COMMANDS => check.concerns_commands(),
+            _ => check.concerns_files() && fits(&check.languages()),
+        });
         // Only the team's checks are validated here; the packs' are tested before they ship.
         if rule.source.starts_with(RULES) {
             checks.iter().try_for_each(Check::validate)?;

@@ -4,6 +4,7 @@ pub mod checks;
 mod earlier;
 pub mod format;
 pub mod report;
+mod syntax;
 mod timing;
 
 use std::collections::BTreeSet;
@@ -82,7 +83,7 @@ fn run(
         .filter(|path| !is_protected(path) && classify(path) != Class::Draft)
         .cloned()
         .collect();
-    let linters = linters(project)?;
+    let linters = linters(project)?.following_callers(earlier.is_some());
     let jobs = linters.jobs(&paths, stage);
     let thoroughness =
         if stage == Stage::Write { Thoroughness::Quick } else { Thoroughness::Rebuild };
@@ -92,6 +93,7 @@ fn run(
         (Job::run_all(&jobs), own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
     let mut report = own?;
+    report.findings.extend(syntax::errors(project, &paths, (&jobs, &runs), earlier)?);
     for (job, run) in jobs.iter().zip(&mut runs) {
         let found = std::mem::take(&mut run.findings);
         // A whole-project tool stops at a syntax error, wherever that is.
@@ -213,6 +215,12 @@ pub fn on_request(project: &Project, wanted: &[String], base: Option<&str>) -> R
     };
     files.retain(|file| wanted.is_empty() || wanted.iter().any(|path| is_under(file, path)));
     let mut report = run(project, &files, Stage::SliceDone, earlier.as_ref())?;
+    for path in wanted.iter().filter(|path| !files.iter().any(|file| is_under(file, path))) {
+        if !project.git().ignored([path.as_str()].into_iter())?.is_empty() {
+            let reason = format!("{path} was skipped, because git ignores it; name its files");
+            report.runs.push(Run::skipped("phaselock", reason));
+        }
+    }
     let waivers = store::read(project).map(|state| state.decisions.waivers).unwrap_or_default();
     report.waive(&waivers);
     report.runs.retain(|run| waivers.iter().all(|waiver| waiver.id != run.tool));

@@ -1,6 +1,7 @@
 //! One guarded work tree, as plain data.
 
 pub mod classes;
+pub mod container;
 pub mod discovery;
 pub mod environment;
 pub mod local;

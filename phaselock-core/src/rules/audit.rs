@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use phaselock_gate::shell::Shell;
 use phaselock_lint::{Check, extension_for};
 use writ::{Example, IndexBuilder, Rule, RuleBook};
 
@@ -27,7 +28,9 @@ fn try_examples(
 ) -> std::result::Result<Vec<String>, phaselock_lint::Error> {
     let checks: Vec<_> = book::checks_of(rule)?.into_iter().map(Check::anywhere).collect();
     checks.iter().try_for_each(Check::validate)?;
-    let mut faults = Vec::new();
+    let (on_commands, checks): (Vec<_>, Vec<_>) =
+        checks.into_iter().partition(Check::concerns_commands);
+    let mut faults = try_commands(rule, &on_commands, root);
     let is_tried =
         |example: &Example| checks.iter().any(|check| check.concerns(&file_of(example, rule)));
     let bad = rule.bad_examples();
@@ -50,6 +53,41 @@ fn try_examples(
         }
     }
     Ok(faults)
+}
+
+/// Tries checks on commands against the rule's shell examples, which are parsed and never run.
+fn try_commands(rule: &Rule, checks: &[Check], root: &Path) -> Vec<String> {
+    let analyse = |line: &str| Shell::new(root).analyse(line).unwrap_or_default();
+    let only_reads = |line: &String| analyse(&format!("{line} x")).only_reads();
+    let unseen = checks.iter().flat_map(Check::commands).filter(only_reads).map(|line| {
+        format!("rule {} names `{line}`, but a command that only reads is never checked", rule.id)
+    });
+    let mut faults: Vec<_> = unseen.collect();
+    let is_tried = |example: &&Example| {
+        !checks.is_empty() && ["sh", "bash", "shell"].contains(&example.info.trim())
+    };
+    let is_caught = |example: &Example| {
+        analyse(&example.code).calls.iter().any(|call| {
+            checks.iter().any(|it| it.objection(&call.words, call.input.as_deref(), "").is_some())
+        })
+    };
+    if !rule.bad_examples().iter().filter(is_tried).all(is_caught) {
+        faults.push(format!("the check of rule {} misses its own Bad example", rule.id));
+    }
+    if rule.good_examples().iter().filter(is_tried).any(is_caught) {
+        faults.push(format!("the check of rule {} objects to its own Good example", rule.id));
+    }
+    faults
+}
+
+/// A sentence for each `command` of the team's rules that could be meant in either of two ways.
+pub fn ambiguous_checks(project: &Project) -> Vec<String> {
+    let of_rule = |rule: &Rule| {
+        let checks = book::checks_of(rule).unwrap_or_default();
+        let sentences = checks.iter().filter_map(Check::ambiguity);
+        sentences.map(|sentence| format!("{}: {sentence}", rule.source)).collect::<Vec<_>>()
+    };
+    book::team_rules(project, false).rules.iter().flat_map(of_rule).collect()
 }
 
 /// The rules in force, with every problem that an audit finds.

@@ -9,7 +9,7 @@ use phaselock_gate::{Key, Signers};
 use phaselock_lint::{Job, Stage, language_of};
 use serde::Serialize;
 
-use super::{hook_checks, ignored};
+use super::{container, hook_checks, ignored};
 use crate::{
     access,
     error::Result,
@@ -77,6 +77,20 @@ fn try_linters(project: &Project, found: &mut Vec<Diagnosis>) -> Result<()> {
         }
     }));
     Ok(())
+}
+
+fn name_container(project: &Project) -> Option<Diagnosis> {
+    let container::Missing { tool, tables } =
+        container::missing_tables(&project.root, &project.config)?;
+    Some(if tables.is_empty() {
+        Diagnosis::new("container", Health::Ok, format!("the project uses {tool}"))
+    } else {
+        let detail = format!(
+            "the project uses {tool}, but not all of PHP's linters are set to run there; run \
+             `phaselock init`"
+        );
+        Diagnosis::new("container", Health::Warning, detail)
+    })
 }
 
 /// Names the formatters without running them, because they would rewrite files.
@@ -212,6 +226,7 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
                 .take(10)
                 .map(|problem| Diagnosis::new("rules", Health::Failure, problem.to_string())),
         );
+        found.extend(name_container(project));
         try_linters(project, &mut found)?;
         found.push(name_formatters(project)?);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use phaselock_gate::path::resolve;
 
-use super::{edits::Changes, ignored, wiring};
+use super::{container, edits::Changes, ignored, wiring};
 use crate::{
     config::{self, Config},
     error::{Error, Result, invalid},
@@ -161,6 +161,15 @@ fn plan_config(setup: &Setup, changes: &mut Changes) -> Result<()> {
         "Rule packs: {}.",
         if packs.is_empty() { "none".into() } else { packs.join(", ") }
     ));
+    let config = Config::parse(&edited).map_err(Error::Invalid)?;
+    if let Some(missing) = container::missing_tables(&root, &config) {
+        let extended = edited.clone() + &missing.tables;
+        // A config that writes its linters as an inline table cannot take more tables.
+        if !missing.tables.is_empty() && Config::parse(&extended).is_ok() {
+            edited = extended;
+            changes.notes.push(format!("PHP's linters run in {}, at `slice done`.", missing.tool));
+        }
+    }
     changes.set(root.join(CONFIG), Some(edited));
     changes.edits.sort_by_key(|edit| edit.content.is_none());
     Ok(())

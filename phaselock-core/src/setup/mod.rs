@@ -1,5 +1,6 @@
 //! `init`, `uninstall` and `doctor`. The first two give a list of changes, which is then applied.
 
+mod container;
 pub mod doctor;
 pub mod edits;
 pub mod hook_checks;

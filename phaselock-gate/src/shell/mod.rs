@@ -14,6 +14,8 @@
 //! ```
 
 mod arguments;
+mod calls;
+mod containers;
 mod files;
 mod git;
 mod packages;
@@ -24,7 +26,10 @@ mod walk;
 mod words;
 mod wrappers;
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 pub use patch::{PatchedFile, agent_patch};
 
@@ -79,6 +84,33 @@ pub struct Write {
     pub effect: Effect,
 }
 
+/// One call of a program. A wrapper and the program that it runs are a call each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The program and its arguments. A zero byte stands for text that is known only at run time.
+    pub words: Vec<String>,
+    /// What it reads on stdin, where the command shows that.
+    pub input: Option<Arc<str>>,
+}
+
+/// A folder that a container shares with this machine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mount {
+    /// Its absolute path on this machine.
+    pub here: PathBuf,
+    /// Its path in the container.
+    pub there: PathBuf,
+}
+
+impl Mount {
+    /// The folder `here`, which the container sees as `there`.
+    pub fn new(here: impl Into<PathBuf>, there: impl Into<PathBuf>) -> Self {
+        Self { here: here.into(), there: there.into() }
+    }
+}
+
 /// What a command does, as far as its text and the files around it tell.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -121,6 +153,8 @@ pub struct Analysis {
     pub folders: Vec<PathBuf>,
     /// The names of files that its package tools usually write, such as `composer.lock`.
     pub usual_outputs: Vec<&'static str>,
+    /// The programs that it calls, through wrappers and containers too.
+    pub calls: Vec<Call>,
 }
 
 impl Analysis {
@@ -146,12 +180,15 @@ pub struct Shell<'a> {
     /// Asks git which files a pathspec or a folder holds. If it gives no answer, commands that
     /// depend on one are opaque.
     pub git: Git<'a>,
+    /// Gives the folder that the container of a working folder shares. If it gives none, the
+    /// working folder is taken to be `/var/www/html`.
+    pub mount: &'a (dyn Fn(&Path) -> Option<Mount> + Sync),
 }
 
 impl<'a> Shell<'a> {
     /// A shell that knows only its folder.
     pub fn new(cwd: &'a Path) -> Self {
-        Self { cwd, variables: Vec::new(), secret: None, git: &|_, _| None }
+        Self { cwd, variables: Vec::new(), secret: None, git: &|_, _| None, mount: &|_| None }
     }
 
     /// Analyses one command line or script.

@@ -37,6 +37,11 @@ impl Walker<'_> {
         if !among(name, INERT) && name != "printf" {
             arguments.iter().take(200).for_each(|word| self.note_read(word));
         }
+        if !among(name, INERT) && !among(name, READERS) {
+            self.note_call(program, arguments);
+            self.note_started_tool(name, arguments);
+            self.container_tool(program, name, arguments);
+        }
         if name == "phaselock" {
             let is_report = arguments.first().is_none_or(|command| {
                 among(command, "status log inbox wait help --help --version")

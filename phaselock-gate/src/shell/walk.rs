@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use brush_parser::{
@@ -13,7 +14,10 @@ use brush_parser::{
     },
 };
 
-use super::{Analysis, DEEPEST_NESTING, Effect, OverLimit, Shell, UNKNOWN, Write, among, is_known};
+use super::{
+    Analysis, DEEPEST_NESTING, Effect, OverLimit, Shell, UNKNOWN, Write, among, containers::Place,
+    is_known,
+};
 use crate::{Class, classify, path};
 
 /// Loops multiply work; past this many commands the rest is opaque.
@@ -28,6 +32,9 @@ pub(super) struct Scope {
     pub previous: Option<PathBuf>,
     pub stack: Vec<Option<PathBuf>>,
     pub variables: HashMap<String, String>,
+    pub place: Place,
+    /// The input of the shell itself, which its commands inherit.
+    pub input: Option<Arc<str>>,
 }
 
 pub(super) struct Walker<'a> {
@@ -249,7 +256,7 @@ impl Walker<'_> {
                 // A function may shadow a known reader, and its arguments are not known here.
                 self.found.opaque = true;
                 self.subshell(|walker| {
-                    walker.scope = Scope::default();
+                    walker.scope = Scope { place: walker.scope.place.clone(), ..Scope::default() };
                     walker.nested(|walker| walker.compound(&function.body.0))
                 });
             }
@@ -430,7 +437,7 @@ impl Walker<'_> {
         if word.is_empty() || !is_known(word) {
             None
         } else if path.is_absolute() {
-            Some(path.to_owned())
+            self.scope.place.file(path)
         } else {
             Some(self.scope.cwd.as_ref()?.join(path))
         }

@@ -78,6 +78,7 @@ impl Walker<'_> {
             Some(_) => return false,
         };
         self.subshell(|walker| {
+            walker.scope.input = walker.stdin.as_deref().map(Into::into);
             let is_inherited =
                 |name: &String| walker.shell.variables.iter().any(|(known, _)| known == name);
             walker.scope.variables.retain(|name, _| is_inherited(name));

@@ -67,5 +67,9 @@ fn read(output: &Output) -> Option<Reading> {
                 .at(number(&item["line"]), number(&item["column"]))
         }));
     }
+    // Fixing what the bulk suppressions list makes ESLint fail, after it has printed its report.
+    if checked && output.stderr.contains("suppressions left that do not occur") {
+        return Some(Reading::Findings(findings));
+    }
     if checked { Reading::of(findings, output) } else { Some(Reading::Skipped) }
 }

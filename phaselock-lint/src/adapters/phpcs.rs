@@ -9,10 +9,12 @@ pub(super) const ADAPTER: Adapter = Adapter {
     configs: &[".phpcs.xml", "phpcs.xml", ".phpcs.xml.dist", "phpcs.xml.dist"],
     needs_config: true,
     bins: &["vendor/bin", "bin"],
+    scope: crate::scope::of_ruleset,
+    tamed_config: crate::ruleset::without_report_files,
     arguments: |call| {
         let standard = call.config.map(|config| format!("--standard={config}"));
         let rest = standard.into_iter().chain(call.files_or(&["--stdin-path={}", "-"]));
-        Call::with("-q --no-cache --report=json", rest)
+        Call::with("-q --no-cache --no-colors --basepath= --report=json", rest)
     },
     read,
     unused: &["SlevomatCodingStandard.Namespaces.UnusedUses", "Generic.CodeAnalysis.Unused"],

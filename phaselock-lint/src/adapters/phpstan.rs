@@ -19,6 +19,8 @@ pub(super) const ADAPTER: Adapter = Adapter {
     needs_config: true,
     bins: &["vendor/bin", "bin"],
     input: Input::Files,
+    scope: crate::scope::of_neon,
+    follows_callers: true,
     arguments: |call| {
         let flags = "analyse --error-format=json --no-progress --no-interaction \
                      --no-ansi --memory-limit=1G";
@@ -26,7 +28,13 @@ pub(super) const ADAPTER: Adapter = Adapter {
         Call::with(flags, config.chain(call.files.iter().map(String::as_str)))
     },
     read,
-    unused: &["property.onlyWritten", "property.unused", "method.unused", "classConstant.unused"],
+    unused: &[
+        "property.onlyWritten",
+        "property.unused",
+        "method.unused",
+        "classConstant.unused",
+        "trait.unused",
+    ],
     missing: &["class.notFound", "interface.notFound", "trait.notFound"],
     // Without this, a project's add-on may reshape the report when it detects an agent.
     environment: &[("PAO_DISABLE", Some("1"))],

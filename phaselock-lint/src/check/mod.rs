@@ -1,21 +1,30 @@
-//! A rule's mechanical check: a syntax pattern, a regex, an XML match or a command.
+//! A rule's mechanical check: a syntax pattern, a regex, an XML match, a script, or a command
+//! that the agent must not run.
 
 mod command;
+mod invocation;
+mod on_commands;
+mod planned;
 #[cfg(feature = "grammars")]
 mod spelling;
+mod sql;
 #[cfg(feature = "grammars")]
 mod syntax;
 #[cfg(feature = "grammars")]
 mod template;
+mod wording;
 mod xml;
 
 use std::path::Path;
 
+use invocation::Invocation;
+use on_commands::Lines;
 use phaselock_glob::Dialect;
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub(crate) use self::syntax::php_error;
 use crate::{Error, Finding, Severity, anchor, finding::OWN_TOOL, language_of};
 
 const PARSED_LANGUAGES: [&str; 5] = ["php", "javascript", "typescript", "python", "rust"];
@@ -32,6 +41,9 @@ pub struct Check {
     /// Lower-case texts of which a file must contain at least one for the check to match.
     needles: Vec<String>,
     matcher: Matcher,
+    /// The text of its `command`, which has two meanings.
+    #[serde(default)]
+    wording: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +52,10 @@ enum Matcher {
     Syntax(String),
     Regex(String),
     Xml(xml::Element),
+    /// A script that is run on a file's content.
     Command(String),
+    /// Commands of the agent. With a file, the `command` is also run if that file is a checker.
+    Invocation(Invocation, Option<String>),
 }
 
 #[derive(Default, Deserialize)]
@@ -58,7 +73,12 @@ struct Spec {
     utils: Option<Value>,
     regex: Option<String>,
     xml: Option<xml::Element>,
-    command: Option<String>,
+    command: Option<Lines>,
+    script: Option<String>,
+    invokes: Option<Lines>,
+    sql: Vec<String>,
+    unless: Vec<String>,
+    unless_planned: bool,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -79,7 +99,7 @@ impl Check {
 
     /// Whether it runs a program that the rule names.
     pub fn runs_a_program(&self) -> bool {
-        matches!(self.matcher, Matcher::Command(_))
+        matches!(self.matcher, Matcher::Command(_) | Matcher::Invocation(_, Some(_)))
     }
 
     /// Reads a rule's `check` value: one mapping, or a list of them.
@@ -110,26 +130,52 @@ impl Check {
             .flatten()
             .collect();
         let tree = (!parts.is_empty()).then(|| json!({"all": parts}));
-        let needles = if spec.requires.is_empty() {
+        let mut needles = if spec.requires.is_empty() {
             tree.as_ref().and_then(needles).unwrap_or_default()
         } else {
             spec.requires
         };
-        let matcher = match (tree, spec.regex, spec.xml, spec.command) {
-            (Some(tree), None, None, None) => Matcher::Syntax(
-                json!({"rule": tree, "constraints": spec.constraints, "utils": spec.utils})
-                    .to_string(),
-            ),
-            (None, Some(regex), None, None) => Matcher::Regex(regex),
-            (None, None, Some(element), None) => Matcher::Xml(element),
-            (None, None, None, Some(command)) => Matcher::Command(command),
-            _ => {
-                return Err(
-                    "give exactly one of `pattern` (or `rule`), `regex`, `xml` and `command`"
-                        .into(),
-                );
-            }
+        let has_command_keys =
+            !spec.sql.is_empty() || !spec.unless.is_empty() || spec.unless_planned;
+        let invocation = |lines: Lines| {
+            let (sql, unless) = (spec.sql.clone(), spec.unless.clone());
+            let unless_planned = spec.unless_planned;
+            let wanted =
+                Invocation { sql, unless, unless_planned, ..Invocation::of(&lines.into_vec())? };
+            Ok(Matcher::Invocation(wanted, None))
         };
+        let mut wording = None;
+        let syntax =
+            |tree| json!({"rule": tree, "constraints": spec.constraints, "utils": spec.utils});
+        let given = [
+            tree.map(|tree| Ok(Matcher::Syntax(syntax(tree).to_string()))),
+            spec.regex.map(|regex| Ok(Matcher::Regex(regex))),
+            spec.xml.map(|element| Ok(Matcher::Xml(element))),
+            spec.script.map(|script| Ok(Matcher::Command(script))),
+            spec.invokes.map(invocation),
+            spec.command.map(|lines| match lines {
+                Lines::One(line) if !has_command_keys => {
+                    let lists = [&spec.languages, &spec.paths, &spec.exclude];
+                    let names_files = lists.iter().any(|list| !list.is_empty());
+                    on_commands::matcher_of(wording.insert(line), names_files)
+                }
+                lines => invocation(lines),
+            }),
+        ];
+        let mut given = given.into_iter().flatten();
+        let (Some(matcher), None) = (given.next(), given.next()) else {
+            return Err("give exactly one of `pattern` (or `rule`), `regex`, `xml`, `script`, \
+                        `invokes` and `command`"
+                .into());
+        };
+        let matcher = matcher?;
+        match &matcher {
+            Matcher::Invocation(wanted, None) if wording.is_none() => needles = wanted.needles(),
+            _ if has_command_keys => {
+                return Err("`sql`, `unless` and `unless_planned` go only with `invokes`".into());
+            }
+            _ => {}
+        }
         Ok(Self {
             rule: rule.to_owned(),
             message: spec.message.unwrap_or_else(|| title.to_owned()),
@@ -139,6 +185,7 @@ impl Check {
             exclude: spec.exclude,
             needles: needles.iter().map(|needle| needle.to_ascii_lowercase()).collect(),
             matcher,
+            wording,
         })
     }
 
@@ -153,6 +200,11 @@ impl Check {
         }
         if self.paths.is_empty() {
             self.paths = paths.to_vec();
+        }
+        let reread =
+            self.wording.as_ref().map(|it| on_commands::matcher_of(it, self.names_files()));
+        if let Some(Ok(matcher)) = reread {
+            self.matcher = matcher;
         }
         self
     }
@@ -187,7 +239,8 @@ impl Check {
     /// Whether it applies to a project-relative path.
     pub fn concerns(&self, path: &str) -> bool {
         let (languages, language) = (self.languages(), language_of(path).unwrap_or_default());
-        (languages.is_empty() || languages.contains(&language))
+        self.concerns_files()
+            && (languages.is_empty() || languages.contains(&language))
             && (!matches!(self.matcher, Matcher::Syntax(_)) || PARSED_LANGUAGES.contains(&language))
             && (self.paths.is_empty() || any_glob(&self.paths, path))
             && !any_glob(&self.exclude, path)
@@ -201,7 +254,7 @@ impl Check {
             }
             Matcher::Regex(pattern) => regex_hits(pattern, "").map(drop),
             Matcher::Xml(element) => element.validate(),
-            Matcher::Command(_) => Ok(()),
+            Matcher::Command(_) | Matcher::Invocation(..) => Ok(()),
         };
         outcome.map_err(|fault| Error::Check(self.rule.clone(), fault))
     }
@@ -238,6 +291,13 @@ impl Check {
                 Matcher::Regex(pattern) => regex_hits(pattern, source),
                 Matcher::Xml(element) => element.hits(source),
                 Matcher::Command(command) => command::hits(command, root, path, source),
+                Matcher::Invocation(_, file) => {
+                    let text =
+                        file.as_ref().and_then(|it| std::fs::read_to_string(root.join(it)).ok());
+                    let is_checker = text.is_some_and(|text| wording::reads_content(&text));
+                    let line = check.wording.as_ref().filter(|_| is_checker);
+                    line.map_or(Ok(Vec::new()), |line| command::hits(line, root, path, source))
+                }
             };
             for (line, column, words) in
                 hits.map_err(|fault| Error::Check(check.rule.clone(), fault))?
@@ -300,6 +360,10 @@ mod syntax {
 
     pub(super) fn hits(rules: &[&str], _: &str, _: &str) -> Vec<Result<Vec<super::Hit>, String>> {
         vec![Err(ABSENT.into()); rules.len()]
+    }
+
+    pub(crate) fn php_error(_: &str) -> Option<(u32, u32, String)> {
+        None
     }
 
     pub(super) fn validate(_: &str, _: &[&str], _: bool) -> Result<(), String> {

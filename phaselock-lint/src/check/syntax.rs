@@ -65,6 +65,29 @@ fn all_parse(rule: &Value, grammar: SupportLang) -> Result<(), String> {
     nested.try_for_each(|nested| all_parse(nested, grammar))
 }
 
+/// The line, the column and a description of the first place at which PHP does not parse.
+pub(crate) fn php_error(source: &str) -> Option<(u32, u32, String)> {
+    if !source.contains("<?") {
+        return None;
+    }
+    let code = template::only_code(source);
+    let code = code.split("__halt_compiler").next().unwrap_or_default();
+    let tree = SupportLang::Php.ast_grep(code);
+    let mut node = Some(tree.root()).filter(|root| root.get_inner_node().has_error())?;
+    // An error can span a whole class, so the innermost one is nearest to the mistake.
+    loop {
+        let inner = node.children().find(|child| child.get_inner_node().has_error());
+        let Some(inner) = inner else { break };
+        node = inner;
+    }
+    let message = match node.is_missing() {
+        true => format!("PHP syntax error: `{}` is missing", node.kind()),
+        false => "PHP syntax error at or after this place".to_owned(),
+    };
+    let start = node.start_pos();
+    Some((start.line() as u32 + 1, start.column(&node) as u32 + 1, message))
+}
+
 /// The hits of each rule, from one parse and one walk.
 pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<Hit>, String>> {
     let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };

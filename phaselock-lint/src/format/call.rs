@@ -51,7 +51,8 @@ impl Call<'_> {
     fn start(&self, folder: &Path, input: Option<&[u8]>) -> Result<String, Failure> {
         let words = self.words(folder);
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).current_dir(folder);
+        let start = self.settings.map(|settings| settings.working_folder(self.root, folder));
+        command.args(&words[1..]).current_dir(start.as_deref().unwrap_or(folder));
         let seconds = self.settings.and_then(|settings| settings.timeout).unwrap_or(SECONDS);
         let output = launch::to_its_end(&mut command, input, seconds)?;
         match output.code {
