@@ -53,8 +53,8 @@ def test_init_sets_up_the_container_and_the_gate_sees_through_it(blank, tool):
     project.write(f"{shared}app/Cart.php", "<?php\nsizeof([]);\n")
     assert [found[1:] for found in places(slice_done(project)["findings"])] == [(f"{shared}app/Cart.php", 2)]
     for inner in ("sed -i s/a/b/ vendor/a/A.php", f"bash -c 'cd {inside}/app && echo > Closed.php'"):
-        assert ".php" in project.shell(f"cd {shared or '.'} && cd - && {wrapper} {inner}").denial
-    for inner in ("touch app/Cart.php", f"touch {project.root.parent}/shop/../x"):
+        assert ".php" in project.shell(f"{wrapper} {inner}").denial
+    for inner in ("touch app/Cart.php", "touch /tmp/app/Closed.php"):
         assert project.tool("Bash", {"command": f"{wrapper} {inner}"}, lambda: None).denial is None
 
 

@@ -58,9 +58,19 @@ impl Walker<'_> {
             }
             _ if !program.trim_end_matches(name).ends_with("bin/") || program.starts_with('/') => {}
             "bash" => self.inside("", None, |walker| walker.run_with("bash", words)),
-            _ if among(name, SCRIPTS) => self.inside("", None, |walker| walker.run(words)),
+            _ if among(name, SCRIPTS) && self.may_enter_a_container(program) => {
+                self.inside("", None, |walker| walker.run(words))
+            }
             _ => {}
         }
+    }
+
+    /// Other projects have a `bin/cli` too, whose arguments are no command.
+    fn may_enter_a_container(&self, script: &str) -> bool {
+        self.locate(script).is_some_and(|path| path.with_file_name("clinotty").exists())
+            || self.read_file(script).is_none_or(|text| {
+                ["docker", "compose", "podman", "container"].iter().any(|sign| text.contains(sign))
+            })
     }
 
     fn ddev(&mut self, words: &[String]) {

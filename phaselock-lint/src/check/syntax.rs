@@ -71,7 +71,7 @@ pub(crate) fn php_error(source: &str) -> Option<(u32, u32, String)> {
         return None;
     }
     let code = template::only_code(source);
-    let code = code.split("__halt_compiler").next().unwrap_or_default();
+    let code = code.split("\n__halt_compiler").next().unwrap_or_default();
     let tree = SupportLang::Php.ast_grep(code);
     let mut node = Some(tree.root()).filter(|root| root.get_inner_node().has_error())?;
     // An error can span a whole class, so the innermost one is nearest to the mistake.

@@ -36,7 +36,11 @@ pub(super) enum Meaning {
 
 /// `names_files` says whether the check or its rule is limited to some paths or languages.
 pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
-    let all = commands(line, true);
+    let mut all = commands(line, true);
+    for words in &mut all {
+        let assignments = words.iter().take_while(|word| word.contains('=')).count();
+        words.drain(..assignments.min(words.len() - 1));
+    }
     let programs = || all.iter().map(|words| program_name(&words[0]));
     let Some(first) = all.first() else { return Meaning::Script };
     if ["{file}", "PHASELOCK_PATH", "--stdin", "/dev/stdin"].iter().any(|sign| line.contains(sign))
@@ -49,7 +53,13 @@ pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
     let file = first.iter().take(if is_interpreted { 2 } else { 1 }).next_back();
     let file = file.filter(|word| word.contains(['/', '.']) && !word.starts_with('-'));
     let has_code = is_interpreted && first.len() > 2 && among(&first[1], "-c -e -r -ne");
-    let is_tool = programs().chain(file.map(|it| program_name(it))).any(|it| among(it, TOOLS));
+    if has_code && among(program_name(&first[0]), "sh bash") && all.len() == 1 {
+        return meaning(&first[2], names_files);
+    }
+    // A tool may follow a word or two, as in `timeout 5 npm` or `python -m pip`.
+    let starts = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
+    let is_tool =
+        starts.flat_map(|words| words.iter().take(3)).any(|it| among(program_name(it), TOOLS));
     let is_judge = file.is_some_and(|file| has_word(file, JUDGEMENTS));
     // Inline code and a search pattern may hold any word.
     let acting = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
@@ -130,6 +140,9 @@ mod tests {
             "./scripts/deploy.sh",
             "flyctl deploy",
             "python",
+            "python -m pip",
+            "CI=1 timeout 5 npm",
+            "sh -c 'git push --force'",
         ] {
             for names_files in [false, true] {
                 let found = meaning(line, names_files);
@@ -142,7 +155,7 @@ mod tests {
     fn a_script_stays_one() {
         for line in [
             "! grep -n 'npm install'",
-            "grep -q install",
+            "LC_ALL=C grep -q install",
             "npx eslint --stdin",
             "git diff --quiet -- \"$PHASELOCK_PATH\"",
             "vendor/bin/phpcs {file}",
