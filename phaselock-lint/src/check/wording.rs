@@ -21,6 +21,7 @@ const DEEDS: &str = "deploy release publish push install uninstall setup upgrade
     wipe purge nuke restore sync start stop restart down apply force fix write prod production";
 /// Words by which a script's name says that it judges.
 const JUDGEMENTS: &str = "check checks lint linter validate verify scan forbid no phaselock";
+const KEYWORDS: &str = "if then elif else fi while do done { }";
 const INTERPRETERS: &str = "sh bash python php node ruby perl";
 
 /// What a `command` is taken for.
@@ -38,9 +39,10 @@ pub(super) enum Meaning {
 pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
     let mut all = commands(line, true);
     for words in &mut all {
-        let assignments = words.iter().take_while(|word| word.contains('=')).count();
-        words.drain(..assignments.min(words.len() - 1));
+        let lead = words.iter().take_while(|word| word.contains('=') || among(word, KEYWORDS));
+        words.drain(..lead.count());
     }
+    all.retain(|words| !words.is_empty());
     let programs = || all.iter().map(|words| program_name(&words[0]));
     let Some(first) = all.first() else { return Meaning::Script };
     if ["{file}", "PHASELOCK_PATH", "--stdin", "/dev/stdin"].iter().any(|sign| line.contains(sign))
@@ -54,7 +56,7 @@ pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
     let file = file.filter(|word| word.contains(['/', '.']) && !word.starts_with('-'));
     let has_code = is_interpreted && first.len() > 2 && among(&first[1], "-c -e -r -ne");
     if has_code && among(program_name(&first[0]), "sh bash") && all.len() == 1 {
-        return meaning(&first[2], names_files);
+        return meaning(&first[2], true);
     }
     // A tool may follow a word or two, as in `timeout 5 npm` or `python -m pip`.
     let starts = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
