@@ -155,8 +155,8 @@ def test_a_certainty_denies_the_write_and_names_its_rule(blank):
 @pytest.mark.parametrize(
     ("tier", "order"),
     [
-        ("standard", "skeleton contracts services hooks admin storefront"),
-        ("complex", "tests skeleton schema contracts persistence services hooks api admin storefront"),
+        ("standard", "model wiring pages"),
+        ("complex", "tests model wiring pages"),
     ],
 )
 def test_the_magento_template_has_a_modules_slices_in_order(blank, tier, order):

@@ -112,6 +112,9 @@ pub enum Command {
         /// Write one self-contained page [default: .phaselock/local/review.html]
         #[arg(long, value_name = "FILE", conflicts_with = "json")]
         html: Option<Option<PathBuf>>,
+        /// Show a theme's new override whole, and not against the file that it overrides
+        #[arg(long, conflicts_with_all = ["json", "html"])]
+        whole: bool,
         #[command(flatten)]
         json: Json,
     },
@@ -272,6 +275,9 @@ pub enum Plan {
         /// Draft it from a Markdown plan, a spec-kit feature or an OpenSpec change
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
+        /// The Magento module, as Vendor_Name or a folder [default: guessed from the name]
+        #[arg(long, conflicts_with = "from")]
+        module: Option<String>,
         #[arg(long, default_value = "standard", value_parser = tier_parser())]
         tier: Tier,
     },

@@ -154,7 +154,12 @@ impl Engine {
 impl Engine {
     /// Writes a template, and gives its path. A Magento project gets a module's slices.
     pub fn new_plan(&self, name: &str, tier: Tier) -> Result<String> {
-        template::new_plan(&self.project()?, name, tier)
+        template::new_plan(&self.project()?, name, None, tier)
+    }
+
+    /// As [`Engine::new_plan`], for the Magento module with this name or in this folder.
+    pub fn new_module_plan(&self, name: &str, module: &str, tier: Tier) -> Result<String> {
+        template::new_plan(&self.project()?, name, Some(module), tier)
     }
 
     /// Makes a draft from a plan in another form, such as a `tasks.md`, and gives the draft's path.

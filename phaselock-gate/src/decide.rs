@@ -200,6 +200,17 @@ pub fn decide(action: Action, facts: &Facts) -> Result<(), Denial> {
     }
 }
 
+/// What to do instead of editing a file that belongs to a tool.
+pub fn next_step_for_managed(path: &str) -> &'static str {
+    if path.split('/').any(|part| part == "vendor") {
+        "change the project's own code, or run that tool. If a Composer package itself must \
+         change, plan a Composer patch: a diff in patches/, listed under extra.patches in \
+         composer.json."
+    } else {
+        "change the project's own code, or run that tool."
+    }
+}
+
 fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
     let path = &target.path;
     let deny = |rule, reason: String, next: &str| Err(Denial::new(rule, reason, next));
@@ -224,7 +235,7 @@ fn decide_write(target: &Target, facts: &Facts) -> Result<(), Denial> {
             _ => deny(
                 "tool-managed",
                 format!("{path} belongs to the tool that generates it."),
-                "change the project's own code, or run that tool.",
+                next_step_for_managed(path),
             ),
         },
         (Class::Ordinary, _) if target.ignored => Ok(()),

@@ -23,7 +23,9 @@ mod stray;
 
 pub use approval::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
 pub use class::{Class, HOOK_SETTINGS, classify, classify_with};
-pub use decide::{Action, Cover, Denial, Facts, Hold, Phase, Route, Target, decide, list};
+pub use decide::{
+    Action, Cover, Denial, Facts, Hold, Phase, Route, Target, decide, list, next_step_for_managed,
+};
 pub use git_move::{ConfigInGit, GitMove, decide_git_move};
 pub use reserved::reserved_command;
 pub use stray::{Consequence, FoundChange, judge_change};

@@ -16,11 +16,19 @@ pub struct Surroundings {
     pub tiers: Vec<(Pattern, Tier)>,
     /// Tells whether a path is protected, which means that no plan may open it.
     pub is_protected: fn(&str) -> bool,
+    /// Further patterns that no plan may list, each with what is wrong with it.
+    pub refused: Vec<(Pattern, String)>,
 }
 
 impl Default for Surroundings {
     fn default() -> Self {
-        Self { files: Vec::new(), most_files: 50, tiers: Vec::new(), is_protected: |_| false }
+        Self {
+            files: Vec::new(),
+            most_files: 50,
+            tiers: Vec::new(),
+            is_protected: |_| false,
+            refused: Vec::new(),
+        }
     }
 }
 
@@ -38,6 +46,8 @@ impl Surroundings {
             Some(fault)
         } else if (self.is_protected)(file.as_str()) {
             Some("is protected, and no plan can open it; ask the person to change it".into())
+        } else if let Some((_, fault)) = self.refused.iter().find(|(it, _)| it == file) {
+            Some(fault.clone())
         } else if file.as_str().starts_with("path/to/") {
             Some("is a placeholder; name the real file".into())
         } else if named && self.under(&format!("{file}/")).next().is_some() {

@@ -82,11 +82,15 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             let evidence = engine.slice_done()?;
             return show(json, &evidence, view::handed_in, evidence.problems.is_empty());
         }
-        Command::Review { html: None, json: Json { json: false } } => {
-            terminal::page(&view::review(&engine.review()?));
+        Command::Review { html: None, whole, json: Json { json: false } } => {
+            let mut review = engine.review()?;
+            if whole {
+                review.files.iter_mut().for_each(|file| file.overrides = None);
+            }
+            terminal::page(&view::review(&review));
             return Ok(true);
         }
-        Command::Review { html: None, json } => {
+        Command::Review { html: None, json, .. } => {
             return show(json, &engine.review()?, view::review, true);
         }
         Command::Review { html: Some(file), .. } => {
@@ -175,11 +179,14 @@ fn write_file(file: &std::path::Path, content: &str) -> Result<(), String> {
 
 fn plan(engine: &Engine, command: Plan) -> Outcome {
     match command {
-        Plan::New { name, tier, from } => say(safe(&format!(
+        Plan::New { name, tier, from, module } => say(safe(&format!(
             "Wrote {}. Fill it in, then run `phaselock plan check`.",
-            match from {
-                Some(source) => engine.new_plan_from(&source, name.as_deref(), tier)?,
-                None => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
+            match (from, module) {
+                (Some(source), _) => engine.new_plan_from(&source, name.as_deref(), tier)?,
+                (None, Some(module)) => {
+                    engine.new_module_plan(name.as_deref().unwrap_or(&module), &module, tier)?
+                }
+                (None, None) => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
             }
         ))),
         Plan::Close { plan } => {

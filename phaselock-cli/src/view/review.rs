@@ -44,8 +44,26 @@ fn quoted(text: &str) -> String {
 
 fn file_with_comments(file: &FileDiff, look: Option<&LastLook>) -> String {
     let comments = look.iter().flat_map(|look| &look.comments).filter(|it| it.path == file.path);
-    heading(&format!("{} ({})", file.path, remarks(file)))
-        + &diff(&file.diff, &file.earlier, comments.collect())
+    let title = heading(&format!("{} ({})", file.path, remarks(file)));
+    let Some(original) = &file.overrides else {
+        return title + &diff(&file.diff, &file.earlier, comments.collect());
+    };
+    let lead = style(one_line(&comparison(original))).dim();
+    if file.change == "added" {
+        let whole = style("You sign the whole file, which `phaselock review --whole` shows.").dim();
+        format!("{title}{lead}\n{whole}\n{}", diff(&original.diff, &[], comments.collect()))
+    } else {
+        let own = diff(&file.diff, &file.earlier, comments.collect());
+        format!("{title}{own}\n{lead}\n{}", diff(&original.diff, &[], Vec::new()))
+    }
+}
+
+/// Introduces the diff of an override against the file that it overrides.
+pub fn comparison(original: &FileDiff) -> String {
+    match original.diff.is_empty() {
+        true => format!("It is an unchanged copy of {}.", original.path),
+        false => format!("How it differs from {}:", original.path),
+    }
 }
 
 fn since_last_look(look: &LastLook) -> String {
@@ -92,11 +110,16 @@ pub fn counts(file: &FileDiff) -> [usize; 2] {
 
 pub fn remarks(file: &FileDiff) -> String {
     let earlier = (!file.earlier.is_empty()).then_some("lines marked * are from before this slice");
+    let overrides = file.overrides.as_ref().map(|original| format!("overrides {}", original.path));
+    let patches =
+        (!file.patches.is_empty()).then(|| format!("patches {}", file.patches.join(", ")));
     let remarks = [
         Some(file.change),
         (!file.planned).then_some("not in the plan"),
         earlier,
         file.note.as_deref(),
+        overrides.as_deref(),
+        patches.as_deref(),
     ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -8,7 +8,7 @@ use super::{decisions, person};
 use crate::{
     access,
     error::{Result, invalid, refuse},
-    plan::{drafts, signing},
+    plan::{drafts, managed, signing},
     project::{Project, classes::is_protected, discovery},
     state::{ActivePlan, Decisions, Grant, Waiver, journal, parking, store},
     sys::clock::{now, timestamp},
@@ -70,7 +70,12 @@ pub fn allow(
             return invalid(format!("`{file}` {fault}"));
         }
     }
-    let files = files.into_iter().map(as_folder).collect();
+    let files: Vec<_> = files.into_iter().map(as_folder).collect();
+    if let Some((file, fault)) =
+        files.iter().find_map(|it| Some((it, managed::fault(project, it)?)))
+    {
+        return invalid(format!("`{file}` {fault}"));
+    }
     let until = open_for(project, length, |decisions, until| {
         decisions.grants.push(Grant { files, until })
     })?;

@@ -4,6 +4,7 @@ pub mod checks;
 mod earlier;
 pub mod format;
 pub mod report;
+mod shop_files;
 mod timing;
 
 use std::collections::BTreeSet;
@@ -150,6 +151,7 @@ fn own_findings(
     earlier: Option<&Earlier>,
 ) -> Result<Report> {
     let (mut report, mut checks) = (Report::default(), checks::open(project, thoroughness));
+    report.findings = shop_files::findings(project, paths, earlier)?;
     for path in paths {
         let is_of_interest = phaselock_lint::language_of(path).is_some()
             || is_linter_config(path)

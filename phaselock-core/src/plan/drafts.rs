@@ -10,7 +10,7 @@ use phaselock_slice::{Pattern, Plan, Problem, Surroundings, Tier};
 use serde::Serialize;
 
 use super::{
-    meaning,
+    managed, meaning,
     signing::{self, PLAN_GATE},
 };
 use crate::{
@@ -98,7 +98,14 @@ pub fn problems(project: &Project, text: &str, files: Vec<String>) -> Vec<Proble
     (surroundings.files, surroundings.is_protected) = (files, is_protected);
     (surroundings.most_files, surroundings.tiers) =
         (project.config.plan.max_files, tiers(&project.config));
-    Plan::parse(text).map_or_else(|problem| vec![problem], |plan| plan.check(&surroundings))
+    let plan = match Plan::parse(text) {
+        Ok(plan) => plan,
+        Err(problem) => return vec![problem],
+    };
+    let listed = plan.slices().iter().flat_map(|slice| &slice.files);
+    surroundings.refused =
+        listed.filter_map(|file| Some((file.clone(), managed::fault(project, file)?))).collect();
+    plan.check(&surroundings)
 }
 
 pub fn check(project: &Project, name: &str) -> Result<PlanCheck> {

@@ -5,6 +5,7 @@ pub mod candidate;
 pub mod drafts;
 pub mod import;
 pub mod list;
+pub mod managed;
 pub mod meaning;
 pub mod progress;
 pub mod signing;

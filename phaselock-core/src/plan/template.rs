@@ -37,13 +37,17 @@ pub fn sections(tier: Tier, is_missing: impl Fn(&str) -> bool) -> String {
 }
 
 /// Writes a template, and gives its path. A Magento project gets a module's slices.
-pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
+pub fn new_plan(project: &Project, name: &str, module: Option<&str>, tier: Tier) -> Result<String> {
     let (title, name) =
         (name.trim().replace('\n', " "), slug(name.strip_suffix(".md").unwrap_or(name)));
     if name.is_empty() {
         return invalid("give the plan a name, such as loyalty-points");
     } else if project.plan_file(&name).exists() {
         return refuse(format!("{} exists; edit it, or choose another name", plan_path(&name)));
+    }
+    let has_layout = project.config.is_magento() && !matches!(tier, Tier::Patch | Tier::Explore);
+    if module.is_some() && !has_layout {
+        return invalid("only a standard or complex plan with the magento2 pack takes a module");
     }
     let slices = match tier {
         Tier::Patch => {
@@ -52,7 +56,7 @@ pub fn new_plan(project: &Project, name: &str, tier: Tier) -> Result<String> {
         Tier::Explore => {
             "  - id: hunt\n    files: [\"path/to/folder/**\"] # wherever the bug may be\n".into()
         }
-        _ if project.config.is_magento() => magento::slices(tier),
+        _ if has_layout => magento::template::slices(project, &title, module, tier)?,
         Tier::Complex => format!(
             "{TESTS_SLICE}{}",
             PLAIN_SLICES.replacen("contracts\n", "contracts\n    after: [tests]\n", 1)

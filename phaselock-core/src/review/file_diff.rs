@@ -36,6 +36,12 @@ pub struct FileDiff {
     pub diff: String,
     /// The lines of `diff`, counted from 0, that were added or removed before the slice opened.
     pub earlier: Vec<usize>,
+    /// For a Magento theme's override: the file that it overrides, and how it differs from that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overrides: Option<Box<FileDiff>>,
+    /// For a Composer patch: the installed files that it changes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub patches: Vec<String>,
     #[serde(skip)]
     texts: Option<Arc<[String; 2]>>,
 }
@@ -141,7 +147,8 @@ fn between(
         _ => notes.push("binary or very large, and NOT SHOWN".into()),
     }
     let note = (!notes.is_empty()).then(|| notes.join(", "));
-    FileDiff { path: path.to_owned(), change, planned: true, note, diff: text, earlier, texts }
+    let (path, overrides, patches) = (path.to_owned(), None, Vec::new());
+    FileDiff { path, change, planned: true, note, diff: text, earlier, overrides, patches, texts }
 }
 
 fn note_on_modes(modes: [Option<&str>; 2]) -> Option<String> {

@@ -11,6 +11,7 @@ pub mod queue;
 pub mod reject;
 pub mod request;
 mod secrets;
+mod shop_files;
 mod test_output;
 
 mod takeover;

@@ -64,10 +64,12 @@ pub fn pending_diff(project: &Project, base: &str) -> Result<Option<Pending>> {
         return Ok(None);
     }
     let shown = |change| file_diff::of_signed(&ledger.blobs, change, AtOpening::Unknown);
+    let mut files = signed.iter().map(shown).collect::<Result<Vec<_>>>()?;
+    super::shop_files::explain(project, &mut files);
     let review = Review {
         title: format!("Changes since {base} that no review covers"),
         state: "in_review",
-        files: signed.iter().map(shown).collect::<Result<_>>()?,
+        files,
         evidence: Evidence { problems: ledger.notes.clone(), ..Evidence::default() },
         base: ledger.base.fork.clone(),
         signed,

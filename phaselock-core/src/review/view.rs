@@ -13,7 +13,7 @@ use super::{
     file_diff::{self, AtOpening, FileDiff},
     handoff::{self, Evidence, Handoff},
     looks::{self, LastLook},
-    queue,
+    queue, shop_files,
 };
 use crate::{
     access,
@@ -98,6 +98,7 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
     files
         .iter_mut()
         .for_each(|file| file.planned = slice.files.iter().any(|glob| glob.matches(&file.path)));
+    shop_files::explain(project, &mut files);
     let mut evidence = handoff.evidence.clone();
     evidence.test.iter_mut().for_each(|test| test.coloured = handoff.coloured_output.clone());
     if let Some(active) = active.filter(|active| active.schedule.in_review() && !is_queued) {

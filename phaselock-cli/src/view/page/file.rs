@@ -50,7 +50,7 @@ pub fn facts(file: &FileDiff) -> Markup {
     let is_unusual = !file.planned || file.note.is_some() || !file.earlier.is_empty();
     html! {
         (size(file))
-        span.tag.warning[is_unusual] { (remarks(file)) }
+        span.tag.warning[is_unusual] { (one_line(&remarks(file))) }
         @if is_generated(file) { span.tag { "generated" } }
     }
 }

@@ -11,7 +11,7 @@ use phaselock_core::FileDiff;
 use serde::Deserialize;
 
 use super::{highlight::Colours, notes::Note};
-use crate::view::counted;
+use crate::view::{counted, one_line, review::comparison};
 
 const CONTEXT: usize = 3;
 /// How many unchanged lines one press of a button brings into view.
@@ -34,6 +34,7 @@ struct Table<'a> {
     notes: &'a [Note],
     options: &'a Options,
     is_split: bool,
+    open_to_comments: &'a [Change],
 }
 
 /// A line, and its changed words.
@@ -63,6 +64,7 @@ impl Table<'_> {
     /// The sign and the code. A comment can go on a cell that has `data-line`.
     fn cells(&self, (line, changed): &Marked, takes_comments: bool) -> Markup {
         let (class, sign) = class_and_sign(line.change);
+        let takes_comments = takes_comments && self.open_to_comments.contains(&line.change);
         let is_removed = line.change == Change::Removed;
         let (colours, number) =
             if is_removed { (&self.old, line.old) } else { (&self.new, line.new) };
@@ -166,6 +168,32 @@ impl Table<'_> {
 
 /// The file's lines, with each note under its own. A note with no line here comes first.
 pub fn table(file: &FileDiff, notes: &[Note], options: &Options) -> Markup {
+    let all = [Change::Same, Change::Added, Change::Removed];
+    let Some(original) = &file.overrides else { return table_of(file, notes, options, &all) };
+    let lead = one_line(&comparison(original));
+    let fixed = Options { is_split: options.is_split, ..Options::default() };
+    html! {
+        @if file.change == "added" {
+            p.comparison { (lead) }
+            // A removed line is the other file's, so a comment on it would have no place.
+            (table_of(original, notes, options, &[Change::Same, Change::Added]))
+            details.comparison {
+                summary { "The whole file, which is what you sign" }
+                (table_of(file, &[], &fixed, &[]))
+            }
+        } @else {
+            (table_of(file, notes, options, &all))
+            details.comparison open { summary { (lead) } (table_of(original, &[], &fixed, &[])) }
+        }
+    }
+}
+
+fn table_of(
+    file: &FileDiff,
+    notes: &[Note],
+    options: &Options,
+    open_to_comments: &[Change],
+) -> Markup {
     let [old, new] = file.texts().unwrap_or_default();
     let extension = file.path.rsplit_once('.').map_or("", |(_, extension)| extension);
     let table = Table {
@@ -173,6 +201,7 @@ pub fn table(file: &FileDiff, notes: &[Note], options: &Options) -> Markup {
         new: Colours::new(extension, new),
         notes,
         options,
+        open_to_comments,
         is_split: options.is_split && !old.is_empty() && !new.is_empty(),
     };
     let (lines, length) = (lines::of(&file.diff, new, &file.earlier), new.lines().count());
