@@ -151,7 +151,7 @@ fn own_findings(
     earlier: Option<&Earlier>,
 ) -> Result<Report> {
     let (mut report, mut checks) = (Report::default(), checks::open(project, thoroughness));
-    report.findings = shop_files::findings(project, paths, earlier)?;
+    report.findings = shop_files::findings(project, paths, thoroughness, earlier)?;
     for path in paths {
         let is_of_interest = phaselock_lint::language_of(path).is_some()
             || is_linter_config(path)

@@ -2,7 +2,7 @@
 
 use phaselock_lint::Finding;
 
-use super::earlier::Earlier;
+use super::{checks::Thoroughness, earlier::Earlier};
 use crate::{
     error::Result,
     magento::{patches, xsd},
@@ -17,6 +17,7 @@ type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
 pub fn findings(
     project: &Project,
     paths: &[String],
+    thoroughness: Thoroughness,
     earlier: Option<&Earlier>,
 ) -> Result<Vec<Finding>> {
     if !project.config.is_magento() {
@@ -29,17 +30,18 @@ pub fn findings(
     };
     let has_xmllint =
         project.config.linters.get("xmllint").is_none_or(|it| it.enabled != Some(false));
-    let check = |paths: &[String], read: Read| -> Result<_> {
+    let is_quick = matches!(thoroughness, Thoroughness::Quick);
+    let is_due = |path: &&String| has_xmllint && !(is_quick && xsd::is_slow(path));
+    let to_validate = Vec::from_iter(paths.iter().filter(is_due).cloned());
+    let check = |read: Read| -> Result<_> {
         let mut found = patches::check(&project.root, paths, read, &before);
-        if has_xmllint {
-            found.extend(xsd::check(project, paths, read)?);
-        }
+        found.extend(xsd::check(project, &to_validate, read)?);
         found.retain(|finding| !book::is_off(project, &finding.rule));
         Ok(found)
     };
-    let found = check(paths, &now)?;
+    let found = check(&now)?;
     let Some(earlier) = earlier.filter(|_| !found.is_empty()) else { return Ok(found) };
-    let mut old = check(paths, &before)?;
+    let mut old = check(&before)?;
     // A patch that was edited must apply, whether or not it did before.
     old.retain(|it| {
         it.rule == xsd::RULE || it.path.ends_with(".json") || !paths.contains(&it.path)

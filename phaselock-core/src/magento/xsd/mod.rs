@@ -56,6 +56,11 @@ pub fn check(
     Ok(findings)
 }
 
+/// Whether validating it takes too long for every write. The schema of UI components is huge.
+pub fn is_slow(path: &str) -> bool {
+    path.contains("/ui_component/")
+}
+
 /// Tests keep files that are invalid on purpose.
 fn is_test_data(path: &str) -> bool {
     let kinds = ["Test/Unit/", "Test/Integration/", "Test/Mftf/", "dev/tests/", "/_files/"];

@@ -26,7 +26,7 @@ const READERS: [(&str, Way, &str); 39] = [
     ("cron_groups.xml", Alone, "module:Magento_Cron:etc/cron_groups.xsd"),
     ("crontab.xml", Alone, "module:Magento_Cron:etc/crontab.xsd"),
     ("csp_whitelist.xml", Alone, "module:Magento_Csp:etc/csp_whitelist.xsd"),
-    ("db_schema.xml", Merged, "framework:Setup/Declaration/Schema/etc/schema.xsd"),
+    ("db_schema.xml", Alone, "framework:Setup/Declaration/Schema/etc/schema.xsd"),
     ("di.xml", Merged, "framework:ObjectManager/etc/config.xsd"),
     ("eav_attributes.xml", Merged, "module:Magento_Eav:etc/eav_attributes.xsd"),
     ("email_templates.xml", Alone, "module:Magento_Email:etc/email_templates.xsd"),
