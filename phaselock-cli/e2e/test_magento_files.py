@@ -4,7 +4,9 @@ import json
 import re
 
 import pytest
+from desk_support import assert_accessible, file_of, line_of
 from harness import plan_text
+from playwright.sync_api import expect
 
 MODULE, THEME = "app/code/Acme/Points", "app/design/frontend/Acme/shop"
 FRAMEWORK, CART = "vendor/magento/framework", "vendor/maker/cart"
@@ -150,6 +152,22 @@ def test_an_override_is_reviewed_against_its_original(shop):
     assert page.count("The whole file, which is what you sign") == 6
 
 
+@pytest.mark.slow
+def test_the_desk_shows_the_difference_and_has_the_whole_file(shop, page, start_desk):
+    shop.open({"theme": [f"{THEME}/**"]})
+    shop.put(f"{THEME}/web/site.css", LINES.replace("line 5\n", "line five\n"))
+    shop.ok("slice", "done")
+    page.goto(start_desk(shop).address)
+    file = file_of(page, "site.css")
+    expect(line_of(file, "line five")).to_have_attribute("data-line", "5")
+    expect(file.locator(".code.removed:visible")).to_have_text("line 5")
+    last = file.locator(".code:visible", has_text="line 30")
+    expect(last).to_have_count(0)
+    file.get_by_text("The whole file").click()
+    expect(last).to_have_count(1)
+    assert_accessible(page)
+
+
 def patch(old="line 5", new="line five", path="Total.php", first="line 4"):
     return f"--- a/{path}\n+++ b/{path}\n@@ -4,3 +4,3 @@\n {first}\n-{old}\n+{new}\n line 6\n"
 
@@ -162,6 +180,7 @@ FIX = "patches/fix.patch"
 LISTED = manifest({"patches": {"maker/cart": {"Fix": FIX}}})
 
 
+@pytest.mark.slow
 def test_each_way_of_declaring_a_patch_is_checked(shop):
     second = {"require": {"cweagans/composer-patches": "^2.0"}}
     expanded = {"patches.json": json.dumps({"patches": {"maker/cart": [{"description": "Fix", "url": FIX}]}})}

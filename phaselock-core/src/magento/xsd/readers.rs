@@ -98,10 +98,14 @@ pub fn weigh(way: Way, complaint: &str, has_free_order: bool) -> Weight {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| complaint.contains(phrase));
     let is_incomplete =
         says(&["required but missing", "Missing child", "No match found", "Not all fields"]);
-    let may_merge_away = says(&["Duplicate key", "is abstract", "type definition is absent", "''"])
+    let may_merge_away = says(&["is abstract", "type definition is absent", "''"])
         || (says(&["not expected"]) && !has_free_order);
     match way {
         Merged | Unknown if is_incomplete => Weight::Nothing,
+        // Merging makes one element of two with the same name.
+        Merged if says(&["Duplicate key"]) => Weight::Nothing,
+        // An `include` in the settings is replaced by its file before anything is validated.
+        Unknown if complaint.starts_with("Element 'include'") => Weight::Nothing,
         Merged if may_merge_away => Weight::Doubtful,
         Unknown => Weight::Doubtful,
         Alone | Layout | Merged => Weight::Certain,
@@ -111,6 +115,19 @@ pub fn weigh(way: Way, complaint: &str, has_free_order: bool) -> Weight {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_merging_can_repair_is_no_error() {
+        for (complaint, merged) in [
+            ("The attribute 'name' is required but missing.", Weight::Nothing),
+            ("Duplicate key-sequence ['a']", Weight::Nothing),
+            ("The type definition is abstract.", Weight::Doubtful),
+            ("The attribute 'method' is not allowed.", Weight::Certain),
+        ] {
+            assert_eq!(weigh(Merged, complaint, true), merged, "{complaint}");
+            assert_eq!(weigh(Alone, complaint, true), Weight::Certain, "{complaint}");
+        }
+    }
 
     #[test]
     fn a_file_is_known_by_its_place() {
