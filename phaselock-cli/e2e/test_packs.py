@@ -72,6 +72,7 @@ def test_each_check_catches_other_spellings_and_passes_lookalikes(blank, pack):
             project.put(path, code)
             cases[rule, path] = verdict
     checked = {rule.stem for rule in PACKS.glob(f"{pack}/*.md") if "\ncheck:" in rule.read_text()}
+    checked -= {rule.stem for rule in PACKS.glob(f"{pack}/*.md") if " invokes:" in rule.read_text()}
     assert {rule for (rule, _), verdict in cases.items() if verdict == "caught"} == checked
     found = {(finding["rule"], finding["path"]) for finding in findings(project)}
     assert {case: "caught" if case in found else "passes" for case in cases} == cases
@@ -198,8 +199,8 @@ def test_a_certainty_denies_the_write_and_names_its_rule(blank):
 @pytest.mark.parametrize(
     ("tier", "order"),
     [
-        ("standard", "skeleton contracts services hooks admin storefront"),
-        ("complex", "tests skeleton schema contracts persistence services hooks api admin storefront"),
+        ("standard", "model wiring pages"),
+        ("complex", "tests model wiring pages"),
     ],
 )
 def test_the_magento_template_has_a_modules_slices_in_order(blank, tier, order):

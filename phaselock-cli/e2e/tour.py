@@ -51,6 +51,14 @@ def rules(project):
     project.ok("rules", "index")
 
 
+def magento(project):
+    project.put("app/code/Acme/Points/etc/module.xml", '<config><module name="Acme_Points"/></config>')
+    yield command(project, "magento index --json")
+    yield command(project, "magento find --json", "Acme_Points")
+    yield tool(project, "magento_find", name="Acme_Point")
+    project.git("clean", "-fdq", "app")
+
+
 def locked(project):
     yield command(project, "doctor --json")
     yield event(project, "start")
@@ -119,5 +127,5 @@ def tour(project):
     check = {"regex": "eval\\(", "action": "warn"}
     put_rule(project, "NO-EVAL", "Never evaluate text", "Parse it.", check=check, severity="critical")
     project.create({**FILES, "ruff.toml": '[lint]\nselect = ["S307"]\n'})
-    for stage in (tool_list, rules, locked, open_slice, slice_in_review, evaluation):
+    for stage in (tool_list, rules, magento, locked, open_slice, slice_in_review, evaluation):
         yield from stage(project)

@@ -169,7 +169,12 @@ impl Engine {
 impl Engine {
     /// Writes a template, and gives its path. A Magento project gets a module's slices.
     pub fn new_plan(&self, name: &str, tier: Tier) -> Result<String> {
-        template::new_plan(&self.project()?, name, tier)
+        template::new_plan(&self.project()?, name, None, tier)
+    }
+
+    /// As [`Engine::new_plan`], for the Magento module with this name or in this folder.
+    pub fn new_module_plan(&self, name: &str, module: &str, tier: Tier) -> Result<String> {
+        template::new_plan(&self.project()?, name, Some(module), tier)
     }
 
     /// Makes a draft from a plan in another form, such as a `tasks.md`, and gives the draft's path.
@@ -365,6 +370,11 @@ impl Engine {
     /// The rules in force, with every problem that an audit finds.
     pub fn check_rules(&self) -> Result<RuleBook> {
         audit::check_rules(&self.project()?)
+    }
+
+    /// A sentence for each check whose `command` could be a script or a forbidden command.
+    pub fn ambiguous_checks(&self) -> Result<Vec<String>> {
+        Ok(audit::ambiguous_checks(&self.project()?))
     }
 
     /// The embedding model, if it is installed.

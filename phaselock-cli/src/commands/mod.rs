@@ -84,11 +84,15 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             let evidence = engine.slice_done()?;
             return show(json, &evidence, view::handed_in, evidence.problems.is_empty());
         }
-        Command::Review { html: None, json: Json { json: false } } => {
-            terminal::page(&view::review(&engine.review()?));
+        Command::Review { html: None, whole, json: Json { json: false } } => {
+            let mut review = engine.review()?;
+            if whole {
+                review.files.iter_mut().for_each(|file| file.overrides = None);
+            }
+            terminal::page(&view::review(&review));
             return Ok(true);
         }
-        Command::Review { html: None, json } => {
+        Command::Review { html: None, json, .. } => {
             return show(json, &engine.review()?, view::review, true);
         }
         Command::Review { html: Some(file), .. } => {
@@ -177,11 +181,14 @@ fn write_file(file: &std::path::Path, content: &str) -> Result<(), String> {
 
 fn plan(engine: &Engine, command: Plan) -> Outcome {
     match command {
-        Plan::New { name, tier, from } => say(safe(&format!(
+        Plan::New { name, tier, from, module } => say(safe(&format!(
             "Wrote {}. Fill it in, then run `phaselock plan check`.",
-            match from {
-                Some(source) => engine.new_plan_from(&source, name.as_deref(), tier)?,
-                None => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
+            match (from, module) {
+                (Some(source), _) => engine.new_plan_from(&source, name.as_deref(), tier)?,
+                (None, Some(module)) => {
+                    engine.new_module_plan(name.as_deref().unwrap_or(&module), &module, tier)?
+                }
+                (None, None) => engine.new_plan(name.as_deref().unwrap_or("plan"), tier)?,
             }
         ))),
         Plan::Close { plan } => {
@@ -219,6 +226,8 @@ fn lint(engine: &Engine, paths: &[PathBuf], base: Option<&str>, format: Format) 
         Format::Text => report.findings.iter().for_each(|finding| say(view::finding(finding))),
     }
     report.runs.iter().filter_map(|run| run.trouble()).for_each(|trouble| view::warn(&trouble));
+    let skipped = report.runs.iter().filter(|run| run.outcome == phaselock_lint::Outcome::Skipped);
+    skipped.filter(|run| !run.detail.is_empty()).for_each(|run| view::warn(&run.detail));
     if report.runs.iter().any(|run| run.blocks()) {
         return Err("a check could not run, so this is not a pass".into());
     }

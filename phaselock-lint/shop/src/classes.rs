@@ -106,7 +106,7 @@ fn generated(shop: &Shop, name: &str) -> Option<Class> {
     };
     let mut made = Class { name: name.into(), marks, ..Class::default() };
     if name.ends_with("Factory") {
-        made.methods.push(method("create".into(), &origin));
+        made.methods = vec![method("create".into(), &origin), method("__construct".into(), "")];
     } else if name.ends_with("Extension") {
         made.parent = Some(r"Magento\Framework\Api\AbstractSimpleObject".into());
         made.interfaces.push(format!("{name}Interface"));

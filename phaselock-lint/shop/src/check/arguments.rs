@@ -23,7 +23,9 @@ pub fn clashes(shop: &Shop, given: &str, wanted: &str) -> bool {
                 && is_real(wanted)
                 && !classes::any_heir(shop, given, |heir| !heir.is_whole() || heir.includes(wanted))
         }
-        (Some(_), None) => matches!(wanted, "array" | "int" | "float" | "bool"),
+        (Some(given), None) => {
+            is_real(given) && matches!(wanted, "array" | "int" | "float" | "bool")
+        }
         (None, Some(_)) => given == "array" || is_scalar(given),
         (None, None) => {
             given == "array" && is_scalar(wanted) || wanted == "array" && is_scalar(given)

@@ -81,7 +81,14 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         }
         ("routes.xml", "module") => id(report, at, Kind::Module, name, "etc/module.xml"),
         ("module.xml", "module") if node.up().tag() == "sequence" => {
-            id(report, at, Kind::Module, name, "etc/module.xml");
+            // A module that is not installed may be listed, so only a near miss is reported.
+            if report
+                .like(Kind::Module, name)
+                .iter()
+                .any(|near| strsim::levenshtein(near, name) < 3)
+            {
+                id(report, at, Kind::Module, name, "etc/module.xml");
+            }
         }
         ("queue_publisher.xml", "publisher") | ("queue_topology.xml", "binding") => {
             topic(report, node)

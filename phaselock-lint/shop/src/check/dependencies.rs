@@ -21,9 +21,10 @@ const ALWAYS_THERE: [&str; 6] = [
 pub fn check(shop: &Shop, any: File, mut used: Vec<String>) -> Vec<Problem> {
     let path = format!("{}etc/module.xml", any.folder);
     let Some(text) = shop.text(&path) else { return Vec::new() };
-    let above = any.folder.strip_suffix("src/").unwrap_or(any.folder);
+    // One package may hold several modules.
+    let ends = any.folder.rmatch_indices('/').map(|(at, _)| at + 1).chain([0]);
     let manifest =
-        [any.folder, above].iter().find_map(|at| shop.text(&format!("{at}composer.json")));
+        ends.into_iter().find_map(|end| shop.text(&format!("{}composer.json", &any.folder[..end])));
     let manifest = manifest.unwrap_or_default();
     let manifest: Value =
         serde_json::from_str(manifest.trim_start_matches('\u{feff}')).unwrap_or_default();

@@ -24,7 +24,10 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
                 classes::class(shop, wanted).is_some_and(|c| c.kind() == "interface");
             let is_unfit = classes::class(shop, wanted).is_some_and(|c| !c.marks.has("virtual"))
                 && classes::instances(shop, given).iter().all(|c| classes::is_not(shop, c, wanted));
-            if is_unfit {
+            // A stand-in that shares a base with the original serves code that asks for that base.
+            let shares_base = classes::class(shop, wanted)
+                .is_some_and(|class| class.bases().any(|base| lineage(shop, given).includes(base)));
+            if is_unfit && !shares_base {
                 let verb = if is_interface { "implement" } else { "extend" };
                 let message = format!("{given} does not {verb} {wanted}");
                 report.warn(WIRING, at, message, "injecting it is a type error");

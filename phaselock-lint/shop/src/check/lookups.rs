@@ -149,7 +149,12 @@ pub fn setting(report: &mut Report, at: usize, path: &str) {
     if names::is_setting(path) && !is_known && (is_own || shop.has_core()) {
         let message = format!("No system.xml or config.xml declares the config path {path}");
         let nearest = report.like(Kind::Setting, path);
-        report.warn(IDENTIFIER, at, message, "its value is null").suggest(nearest);
+        // An unknown section may be that of a module which this one works with if it is there.
+        let is_ours =
+            |near: &String| shop.get(Kind::Setting, near).iter().any(|f| f.file.module == module);
+        if shop.has(Kind::Setting, section) || nearest.iter().any(is_ours) {
+            report.warn(IDENTIFIER, at, message, "its value is null").suggest(nearest);
+        }
     }
 }
 
@@ -240,7 +245,14 @@ pub fn any_element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         let is_label = matches!((node.tag(), attribute), ("item" | "virtualType", "name"));
         let is_text = attribute.is_empty() && node.kind() == "string";
         let is_namespace = || shop.all(Kind::Namespace).iter().any(|f| f.key.starts_with(name));
-        if is_label || is_text && classes::class(shop, name).is_none() && is_namespace() {
+        // Configuring a module that is not installed is harmless, and often meant.
+        let is_optional =
+            matches!((node.tag(), attribute), ("type", "name") | ("preference", "for"))
+                && classes::owner(shop, name) == Owner::AbsentModule;
+        if is_label
+            || is_optional
+            || is_text && classes::class(shop, name).is_none() && is_namespace()
+        {
             continue;
         }
         class(report, XML_CLASS, at, name, !is_text);

@@ -72,7 +72,9 @@ pub fn check<'a>(report: &mut Report, node: Node<'a, 'a>) {
         TYPES.iter().filter(|role| (role.0, role.1) == (place, node.tag()))
     {
         let name = if attribute.is_empty() { node.content() } else { node.get(attribute) };
-        if node.tag() != "argument" || node.kind() == "object" && node.up().tag() == "arguments" {
+        let is_nested = node.kind() != "object" || node.up().tag() != "arguments";
+        // A section's own frontend model is the whole form.
+        if !(node.tag() == "argument" && is_nested || node.up().tag() == "section") {
             require(report, at, name, &[wanted]);
         }
     }
