@@ -6,6 +6,7 @@ from pathlib import Path
 
 import desk
 import gate
+import magento
 import retrieval
 import scoring
 
@@ -14,6 +15,7 @@ PARTS = {
     "tree": gate.comparisons,
     "lint": gate.linting,
     "desk": desk.page_and_watcher,
+    "magento": magento.shop,
     "score": scoring.million_lines,
     "retrieval": retrieval.beside_the_stack,
     "scale": retrieval.at_scale,
