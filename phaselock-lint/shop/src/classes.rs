@@ -112,6 +112,7 @@ fn generated(shop: &Shop, name: &str) -> Option<Class> {
         made.interfaces.push(format!("{name}Interface"));
     } else if is_extension {
         made.interfaces.push(r"Magento\Framework\Api\ExtensionAttributesInterface".into());
+        made.methods.push(method("__toArray".into(), ""));
         for fact in shop.get(Kind::Extension, &origin) {
             let capital = |word: &str| {
                 word.split_at_checked(1).map(|(first, rest)| first.to_uppercase() + rest)
@@ -215,6 +216,7 @@ pub fn owner(shop: &Shop, name: &str) -> Owner {
     let prefixes = name.rmatch_indices('\\').map(|(end, _)| &name[..end]);
     let claims = prefixes.flat_map(|prefix| shop.get(Kind::Claim, prefix));
     let vendor = format!("{}_", name.split('\\').next().unwrap_or_default());
+    let siblings = shop.get(Kind::Sibling, &module_of(name));
     let is_ours = || {
         let modules = shop.all(Kind::Module);
         modules.iter().any(|fact| fact.key.starts_with(&vendor) && units::is_own(fact.file.path))
@@ -222,6 +224,10 @@ pub fn owner(shop: &Shop, name: &str) -> Owner {
     match shop.get(Kind::Module, &module_of(name)).into_iter().chain(claims).next() {
         // Tests and their tools are not indexed.
         _ if name.contains(r"\Test\") || name.contains(r"\TestFramework\") => Owner::Unknown,
+        // A maker's library may share the module's namespace.
+        _ if siblings.iter().any(|package| !shop.has(Kind::Present, package.value)) => {
+            Owner::Unknown
+        }
         Some(fact) if units::is_own(fact.file.path) => Owner::Project,
         Some(_) => Owner::Installed,
         None if names::is_class(name) && shop.has_core() && (vendor == "Magento_" || is_ours()) => {

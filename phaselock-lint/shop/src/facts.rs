@@ -18,6 +18,10 @@ pub enum Kind {
     Module,
     /// A module, and its Composer package.
     Package,
+    /// A Composer package that is present.
+    Present,
+    /// A module, and a package by the same maker that it requires.
+    Sibling,
     /// An event, and the keys of its data, where `*` stands for unknown ones.
     Event,
     /// An event's name with `*` for its variable parts, and `keys|class` if the class's event
@@ -87,7 +91,10 @@ pub enum Kind {
 impl Kind {
     /// PHP ignores the letter case of a class's name, and Magento that of a handle or an event.
     pub fn ignores_case(self) -> bool {
-        matches!(self, Self::Class | Self::Heir | Self::Event | Self::Handle | Self::Word)
+        matches!(
+            self,
+            Self::Class | Self::Heir | Self::Event | Self::Handle | Self::Route | Self::Word
+        )
     }
 
     pub fn needs_enabled_module(self) -> bool {

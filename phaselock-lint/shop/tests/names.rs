@@ -122,7 +122,10 @@ fn find_tells_what_a_name_is() {
         ("till_receipt", "table", "id int unsigned"),
     ] {
         let found = shop.find(name).matches.remove(0);
-        assert!(found.kind == kind && found.details.iter().any(|d| d.contains(detail)), "{found:?}");
+        assert!(
+            found.kind == kind && found.details.iter().any(|d| d.contains(detail)),
+            "{found:?}"
+        );
     }
     assert_eq!(shop.find("till_close").similar[0], "till_closed");
 }

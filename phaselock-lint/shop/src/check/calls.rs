@@ -169,8 +169,8 @@ impl Scope<'_> {
             _ => return None,
         };
         while matches!(tokens.code(at), "->" | "::") {
-            let class =
-                types::class_of(&value.kind).filter(|c| value.is_sure || !LOOSE.contains(c))?;
+            let class = types::class_of(&value.kind)
+                .filter(|c| value.is_sure || !LOOSE.contains(c) && !c.ends_with("Factory"))?;
             let (family, name) = (lineage(self.shop, class), tokens.name(at + 1)?);
             if let Some(report) = report.as_deref_mut().filter(|_| !self.is_guarded) {
                 self.link(report, at + 1, class, &family, value.is_sure);
@@ -216,8 +216,8 @@ impl Scope<'_> {
         }
     }
 
-    /// Resolves the member at `at`. Magento often calls what only an implementation has, so a member
-    /// is missing only if no heir has it either.
+    /// Resolves the member at `at`. Magento often calls what only an implementation has,
+    /// so a member is missing only if no heir has it either.
     fn link(&self, report: &mut Report, at: usize, class: &str, family: &Lineage, is_sure: bool) {
         let (shop, tokens) = (self.shop, &self.source.tokens);
         let (name, receiver, is_static) =

@@ -100,7 +100,7 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
 
 fn event(report: &mut Report, at: usize, name: &str) {
     let shop = report.shop;
-    if !shop.has_core() {
+    if !shop.has_core() || super::layout::is_for_absent_theme(report, name) {
         return;
     }
     let action = ["controller_action_predispatch_", "controller_action_postdispatch_"]

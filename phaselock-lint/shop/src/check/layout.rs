@@ -23,11 +23,17 @@ fn is_loaded(report: &Report, handle: &str) -> bool {
         || handle.strip_prefix("hyva_").is_some_and(|rest| is_loaded(report, rest))
 }
 
+/// Extensions ship layouts and observers for themes that a shop may not have.
+pub fn is_for_absent_theme(report: &Report, name: &str) -> bool {
+    [("hyva", "Hyva_Theme"), ("breeze", "Swissup_Breeze")]
+        .iter()
+        .any(|(word, module)| name.contains(word) && !report.shop.has(Kind::Module, module))
+}
+
 pub fn handle_of_file(report: &mut Report) {
     let (shop, file) = (report.shop, report.file);
     let handle = file.name().trim_end_matches(".xml");
-    let is_for_hyva = handle.starts_with("hyva_") && !shop.has(Kind::Module, "Hyva_Theme");
-    if shop.has_core() && !is_for_hyva && !is_loaded(report, handle) {
+    if shop.has_core() && !is_for_absent_theme(report, handle) && !is_loaded(report, handle) {
         let others =
             shop.all(Kind::Handle).into_iter().filter(|fact| fact.file.folder != file.folder);
         let known =
@@ -45,10 +51,7 @@ pub fn reference(report: &mut Report, at: usize, name: &str, wanted: &str) {
     let is_here = |own: &str| area == "base" || own == "base" || own == area;
     let mut found = shop.get(Kind::Element, name);
     found.retain(|fact| is_here(fact.field(1)));
-    if !shop.has_core()
-        || name.is_empty()
-        || report.file.name().starts_with("hyva_") && !shop.has(Kind::Module, "Hyva_Theme")
-    {
+    if !shop.has_core() || name.is_empty() || is_for_absent_theme(report, report.file.name()) {
         return;
     } else if found.is_empty() && !report.is_given_in_code(name) {
         let all = shop.all(Kind::Element);
@@ -125,7 +128,14 @@ fn provider<'a>(report: &mut Report, node: Node<'a, 'a>) {
         return;
     };
     let right = format!("{own}.{}", source.get("name"));
-    if is_alone && named.ends_with("data_source") && !named.contains('.') && node.content() != right
+    // The data provider's name counts too.
+    let is_named =
+        root.descendants().any(|node| node.get("name") == named || node.content() == named);
+    if is_alone
+        && !(is_named && node.content().starts_with(own))
+        && named.ends_with("data_source")
+        && !named.contains('.')
+        && node.content() != right
     {
         let message = format!("This component has no data source {}", node.content());
         let problem = report.warn(VIEW, node.offset(), message, "it never finishes loading");

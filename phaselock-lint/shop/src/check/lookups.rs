@@ -207,6 +207,7 @@ pub fn table(report: &mut Report, at: usize, name: &str) {
         .any(|word| ["tmp", "temp", "idx", "cl", "replica", "flat", ""].contains(&word))
         || shop.has(Kind::Table, &format!("{name}_tmp"))
         || shop.has(Kind::Indexer, name)
+        || name == "setup_module"
         || report.text.contains("newTable(");
     if shop.has_core()
         && names::is_identifier(name)

@@ -57,7 +57,10 @@ pub fn check<'a>(report: &mut Report, node: Node<'a, 'a>) {
             let message =
                 format!("A plugin cannot intercept {target}::{}: the method is {why}", method.name);
             report.error(PLUGIN, at, message, "it never runs");
-        } else if let Some(why) = misfit(report, kind, listener, target, method) {
+        } else if let Some(why) = misfit(report, kind, listener, target, method)
+            // The listener may be meant for another of the plugin's targets.
+            && shop.get(Kind::PluginTarget, plugin).iter().all(|other| other.value == target)
+        {
             let message = format!("{plugin}::{} {why}", listener.name);
             report.error(SIGNATURE, at, message, "calling the intercepted method throws");
         }

@@ -120,6 +120,16 @@ impl<'a> Report<'a> {
         self.problems
             .sort_by_key(|problem| (problem.message.clone(), !problem.is_error, problem.line));
         self.problems.dedup_by(|a, b| a.message == b.message);
+        // Where a doc comment's class lacks one method after another, the comment is what is wrong.
+        let doubted = |problem: &Problem| {
+            let class = problem.message.split_once(" has no method ").filter(|_| !problem.is_error);
+            class.map(|(class, _)| class.to_owned())
+        };
+        let classes: Vec<_> = self.problems.iter().filter_map(doubted).collect();
+        self.problems.retain(|problem| {
+            doubted(problem)
+                .is_none_or(|own| classes.iter().filter(|class| **class == own).count() < 3)
+        });
         self.problems.sort();
         self.problems
     }

@@ -167,7 +167,7 @@ mod tests {
                 use T { run as protected go; }
                 final public const string NAME = 'k', OTHER = 2;
                 public private(set) ?E $e = null;
-                public string $full { get => $this->a . ';'; set(string $v) { $this->a = $v; } }
+                public string $full { get => $this->a . ';'; set(string $v) { $this->e = $v; } }
                 public function __construct(#[Mark] private C $c = new C(), (C&E)|null ...$more) {}
                 /** @return E[] */ #[Mark] public static function &list(int $a): array {}
             }

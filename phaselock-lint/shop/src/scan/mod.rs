@@ -75,7 +75,14 @@ pub fn record(file: File, read: &dyn Fn() -> Option<String>) -> String {
 fn manifest(file: File, text: &str, record: &mut Record) {
     let manifest: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    record.add(Kind::Package, file.module, manifest["name"].as_str().unwrap_or_default(), 0);
+    let name = manifest["name"].as_str().unwrap_or_default();
+    record.add(Kind::Package, file.module, name, 0);
+    record.add(Kind::Present, name, "", 0);
+    for (other, _) in manifest["require"].as_object().into_iter().flatten() {
+        if !name.starts_with("magento/") && other.split('/').next() == name.split('/').next() {
+            record.add(Kind::Sibling, file.module, other, 0);
+        }
+    }
     // Libraries share namespaces and alias classes, so only Magento's own packages are trusted to
     // hold all that they claim.
     if manifest["type"].as_str().is_some_and(|kind| kind.starts_with("magento2-")) {
