@@ -79,7 +79,7 @@ pub fn bytes_of(name: &str) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use super::{bytes_of, name_of};
+    use crate::text::{bytes_of, name_of};
 
     #[test]
     fn every_name_comes_back_as_its_own_bytes() {
