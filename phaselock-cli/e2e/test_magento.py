@@ -120,7 +120,10 @@ def test_a_six_slice_module_goes_from_plan_to_verify(shop):
         "tests": {"Test/rate.txt": "return $total * 2;\n"},
         "skeleton": {**NAME, "registration.php": "<?php\ndeclare(strict_types=1);\n", "composer.json": "{}\n"},
         "schema": {**SCHEMA, **whitelist("id", "total")},
-        "contracts": {"Api/AccrualInterface.php": php("Api", "interface AccrualInterface { function get(int $total); }"), **ACL},
+        "contracts": {
+            "Api/AccrualInterface.php": php("Api", "interface AccrualInterface { function get(int $total); }"),
+            **ACL,
+        },
         "services": {**accrual(2), **di(rf'<preference for="{service}" type="Acme\Points\Model\Accrual"/>')},
         "api": route("Acme_Points::view", service),
     }

@@ -28,7 +28,7 @@ def connected(project, talk):
         async with stdio_client(server) as streams, ClientSession(*streams) as session:
             await session.initialize()
 
-            async def call(name, **arguments):
+            async def call(name, /, **arguments):
                 result = await session.call_tool(name, arguments)
                 return bool(result.is_error), result.content[0].text
 
@@ -37,7 +37,7 @@ def connected(project, talk):
     return asyncio.run(main())
 
 
-def call_once(project, name, **arguments):
+def call_once(project, name, /, **arguments):
     return connected(project, lambda _, call: call(name, **arguments))
 
 

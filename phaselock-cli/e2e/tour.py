@@ -21,7 +21,7 @@ def command(project, name, *arguments):
     return f"phaselock {name}", done.returncode, json.loads(done.stdout)
 
 
-def tool(project, name, **arguments):
+def tool(project, name, /, **arguments):
     failed, text = connected(project, lambda _, call: call(name, **arguments))
     return f"MCP tool {name}({', '.join(arguments)})", "an error" if failed else "a result", json.loads(text)
 

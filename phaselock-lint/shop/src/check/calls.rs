@@ -94,6 +94,10 @@ impl Scope<'_> {
             if tokens.is(at, "new") && tokens.is(at + 1, "class") {
                 at = tokens.after(tokens.until(at, &["{"]));
                 continue;
+            } else if tokens.is(at, "use") && tokens.name(at + 1).is_some() {
+                // `Trait::method as other` looks like a constant.
+                at = tokens.after(tokens.until(at, &[";", "{"]));
+                continue;
             } else if tokens.is(at, "catch") || tokens.is(at, "instanceof") {
                 let end = if tokens.is(at + 1, "(") { tokens.after(at + 1) } else { at + 2 };
                 (at + 1..end).for_each(|at| drop(self.named(at, Some(report), false)));

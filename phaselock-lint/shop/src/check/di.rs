@@ -135,7 +135,10 @@ pub fn injectable(report: &mut Report, at: usize, class: &Class) {
                 }
                 format!("No di.xml has a preference for the {} {wanted}", found.kind())
             }
-            (None, _) if is_wired => format!("No di.xml gives {} its ${name}", class.name),
+            // A layout gives every block its `$data`.
+            (None, _) if is_wired && name != "data" => {
+                format!("No di.xml gives {} its ${name}", class.name)
+            }
             _ => continue,
         };
         if !is_configured(shop, &family, name) {
