@@ -99,7 +99,8 @@ MATCHES = {
 def test_a_check_matches_code_and_only_code(blank, case):
     check, path, content, lines = MATCHES[case]
     report = lint(guarded(blank, check, {path: content}), path)
-    assert places(report["findings"]) == [("DEBUG-001", path, line) for line in lines]
+    broken = [("syntax", path, 3)] if case == "php-with-a-syntax-error" else []
+    assert places(report["findings"]) == [("DEBUG-001", path, line) for line in lines] + broken
     assert report["status"] == 1
 
 

@@ -1,5 +1,6 @@
 """One day in real Claude Code, counting what the person does."""
 
+import pytest
 from harness import plan_text
 from test_clients import guard, news, requests, shell, write
 
@@ -15,6 +16,7 @@ def put(path, content):
     return shell(f"echo '{content}' > {path}")
 
 
+@pytest.mark.slow
 def test_a_day_takes_no_pause_and_only_the_decisions_that_matter(blank):
     project = guard(blank, "claude")
     project.git("switch", "-qc", "day")

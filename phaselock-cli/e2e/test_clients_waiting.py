@@ -24,7 +24,9 @@ def await_waiting_hook(project, earlier):
     return token
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot"])
+@pytest.mark.parametrize(
+    "client", ["claude", *(pytest.param(name, marks=pytest.mark.slow) for name in ("codex", "gemini", "copilot"))]
+)
 def test_three_slices_and_a_rejection_take_one_prompt_and_five_decisions(blank, client):
     project = guard(blank, client)
     # Copilot's tool for new files makes no folders.

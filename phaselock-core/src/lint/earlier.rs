@@ -86,6 +86,30 @@ impl<'a> Earlier<'a> {
         files::write(&cache, json(&text)).map(|()| text)
     }
 
+    /// What the rules' checks find in the file's earlier text. They are asked once for all the writes
+    /// to a file, and again at `slice done`.
+    pub fn checked(
+        &self,
+        path: &str,
+        may_reuse: bool,
+        check: impl FnOnce() -> Result<Vec<Finding>>,
+    ) -> Result<Vec<Finding>> {
+        let cache = self.cache("phaselock", path);
+        let stored = files::read(&cache)?.filter(|_| may_reuse);
+        let stored =
+            stored.and_then(|bytes| serde_json::from_slice::<Vec<(Finding, _)>>(&bytes).ok());
+        if let Some(stored) = stored {
+            let anchored = |(mut finding, anchor): (Finding, _)| {
+                finding.anchor = anchor;
+                finding
+            };
+            return Ok(stored.into_iter().map(anchored).collect());
+        }
+        let found = check()?;
+        let with_anchors: Vec<_> = found.iter().map(|finding| (finding, &finding.anchor)).collect();
+        files::write(&cache, json(&with_anchors)).map(|()| found)
+    }
+
     /// The text of a deleted file that shares most of this file's lines. The file is then taken as
     /// moved, so that its old findings do not count as new.
     fn moved_here(&self, path: &str) -> Result<Option<String>> {

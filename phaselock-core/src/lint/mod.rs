@@ -88,10 +88,12 @@ fn run(
     let jobs = linters.jobs(&paths, stage);
     let thoroughness =
         if stage == Stage::Write { Thoroughness::Quick } else { Thoroughness::Rebuild };
-    // The rules' checks run in a thread while the linters' processes are being waited for.
-    let (mut runs, own) = std::thread::scope(|scope| {
+    // The rules' checks and the shop's run in threads while the linters are being waited for.
+    let (mut runs, own, in_shop) = std::thread::scope(|scope| {
         let own = scope.spawn(|| own_findings(project, &paths, thoroughness, earlier));
-        (Job::run_all(&jobs), own.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let check_shop = || shop::findings(project, &paths, stage, earlier);
+        let in_shop = project.config.is_magento().then(|| scope.spawn(check_shop));
+        (Job::run_all(&jobs), joined(own), in_shop.map(joined))
     });
     let mut report = own?;
     report.findings.extend(syntax::errors(project, &paths, (&jobs, &runs), earlier)?);
@@ -112,15 +114,19 @@ fn run(
                 .collect(),
         });
     }
-    if project.config.is_magento() {
+    if let Some(in_shop) = in_shop {
         report.findings.retain(|finding| !magento::is_about_a_generated_class(finding));
-        report.findings.extend(shop::findings(project, &paths, stage, earlier)?);
+        report.findings.extend(in_shop?);
     }
     report.runs.extend(runs);
     report.runs.dedup();
     report.findings.sort();
     report.findings.dedup();
     Ok(report)
+}
+
+fn joined<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Runs the rules' checks. Given an earlier version, also reports new suppression comments and
@@ -157,11 +163,10 @@ fn own_findings(
                 earlier.text(path)?
             };
             if let Some(before) = &before {
-                found = only_new(
-                    found,
-                    &[checks.run(path, before, &mut Vec::new())?, suppressions(path, before)]
-                        .concat(),
-                );
+                let may_reuse = matches!(thoroughness, Thoroughness::Quick);
+                let old = earlier
+                    .checked(path, may_reuse, || checks.run(path, before, &mut Vec::new()))?;
+                found = only_new(found, &[old, suppressions(path, before)].concat());
             }
             found.extend(
                 is_linter_config(path)
