@@ -92,3 +92,15 @@ def test_the_database_is_guarded_unless_the_approved_plan_names_the_command(blan
     assert verdicts() == expected | {command: None for command in expected if "s:un" in command or "-Nse" in command}
     project.configure('[rules]\noff = ["M2-DB-*"]')
     assert refusing_rule(project, "mysql < fix.sql", [statements]) is None
+
+
+def test_a_piped_file_of_sql_and_a_bulk_edit_of_vendor_are_seen(blank):
+    files = {".gitignore": "/vendor/\n", "vendor/acme/A.php": "<?php\n", "drop.sql": "DROP TABLE sales_order;\n"}
+    shop = blank.create(files, "--host", "claude", "--pack", "magento2", "--no-model")
+
+    def denial(command):
+        return shop.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}).denial
+
+    assert "M2-DB-002" in denial("cat drop.sql | mysql shop")
+    assert "tool-managed" in denial("find vendor/acme -name '*.php' -exec sed -i s/a/b/ {} +")
+    assert not denial("find vendor -type f -exec chmod g+w {} +") and not denial("cat drop.sql")

@@ -130,3 +130,39 @@ def test_wait_is_an_mcp_tool(halted):
     assert wait(seconds=0)["outcome"] == "timed_out"
     halted.approve()
     assert wait()["outcome"] == "approved"
+
+
+def test_a_draft_that_was_passed_over_hides_no_decision_and_takes_no_rejection(project):
+    project.open(SLICES)
+    project.put(".phaselock/plans/other.md", plan_text({"docs": ["README.md"]}))
+    project.write("src/cart.py", "total = 1\n")
+    project.ok("slice", "done")
+    assert "slice `cart`" in project.person("reject", "Start at two").stdout
+    done = project.run("wait", "--timeout", "0")
+    assert done.returncode == 1 and "Start at two" in done.stdout
+    project.write("src/cart.py", "total = 2\n")
+    project.ok("slice", "done")
+    project.approve()
+    assert project.person("plan", "close", "other").returncode == 0
+    assert "src/other.py" in project.ok("wait", "--timeout", "0")
+
+
+def test_a_look_at_another_branch_does_not_end_the_wait(project):
+    project.git("switch", "-qc", "feature")
+    project.open(SLICES)
+    project.write("src/cart.py", "total = 1\n")
+    project.ok("slice", "done")
+    project.commit()
+    waiting = start(project, "wait", "--timeout", "2")
+    with pytest.raises(subprocess.TimeoutExpired):
+        waiting.wait(1)
+    project.git("switch", "-q", "main")
+    assert outcome(waiting)[0] == 3
+
+
+def test_wait_names_the_problem_of_a_newer_plan_and_not_an_older_answer(project):
+    project.put(".phaselock/plans/cart.md", plan_text(SLICES))
+    project.person("reject", "Too wide")
+    project.put(".phaselock/plans/cart.md", plan_text(SLICES, body=""))
+    done = project.run("wait", "--timeout", "0")
+    assert done.returncode == 2 and "Call path" in done.stderr

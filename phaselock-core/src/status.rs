@@ -8,9 +8,9 @@ use crate::{
     error::Result,
     layout::STATE,
     ledger::unreviewed::{self, Ledger},
-    plan::{drafts, progress::SliceStatus},
+    plan::progress::SliceStatus,
     project::Project,
-    review::handoff,
+    review::{handoff, pending},
     rules::{book, index, propose},
     setup::hook_checks,
     state::Waiver,
@@ -102,7 +102,7 @@ fn next_step(project: &Project, access: &Access) -> (&'static str, &'static str,
     let active = access.state.active().filter(|_| access.lapse.is_none());
     let asked = active.and_then(|active| {
         let request = active.work.request.as_ref();
-        let plan = drafts::interrupting(project, &access.state).next();
+        let plan = pending::interruption(project, &access.state);
         let queued = active.schedule.first_queued().filter(|_| active.schedule.in_review());
         (plan.map(|plan| format!("read the plan `{plan}`")))
             .or(request.map(|request| format!("read the request for {}", list(&request.files))))

@@ -48,6 +48,7 @@ mod tests {
             ("a.phtml", "<?php if ($a): ?>\n<b><?= $a ?></b>\n<?php endif ?>\n", None),
             ("a.phtml", "<p>\n<?= $block->name( ?>\n", Some(2)),
             ("a.phtml", "Only text, and no code.", None),
+            ("a.php", "<?php\necho \"$a->class $b[default]\";\nexit(status: 1);", None),
             ("a.xml", "\u{feff}<?xml version=\"1.0\"?>\r\n<a/>", None),
             ("a.xml", "<a>\n<b>\n</a>", Some(3)),
         ] {

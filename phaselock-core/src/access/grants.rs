@@ -187,8 +187,10 @@ pub fn close_plan(project: &Project, given: Option<&str>) -> Result<String> {
     decisions::restrict(project, &[], |decisions| {
         parking::end(decisions, &state.branch, &name, digest.clone());
         let remark = format!("The person closed the plan `{name}`. Do not go on with it.");
-        decisions.record_answer(false, &remark);
-        decisions.tell(remark);
+        if state.active().is_none_or(|active| active.name == name) {
+            decisions.record_answer(false, &remark);
+            decisions.tell(remark);
+        }
     })?;
     journal::log(project, "close", &name);
     Ok(name)

@@ -147,22 +147,20 @@ pub fn waiting<'a>(
     })
 }
 
+/// `time` is in milliseconds.
+pub fn was_written_since(project: &Project, name: &str, time: u64) -> bool {
+    let written = project.plan_file(name).metadata().and_then(|found| found.modified());
+    written.is_ok_and(|written| written >= UNIX_EPOCH + Duration::from_millis(time))
+}
+
 /// The plans that wait and were written after the active one was approved. An older draft is no
 /// interruption, but one that was passed over.
 pub fn interrupting<'a>(
     project: &'a Project,
     state: &'a State,
 ) -> impl Iterator<Item = String> + 'a {
-    let since =
-        UNIX_EPOCH + Duration::from_millis(state.active().map_or(0, |active| active.approved_at));
-    let is_newer = move |name: &String| {
-        project
-            .plan_file(name)
-            .metadata()
-            .and_then(|found| found.modified())
-            .is_ok_and(|time| time >= since)
-    };
-    names(project).take_while(is_newer).filter(|name| {
+    let since = state.active().map_or(0, |active| active.approved_at);
+    names(project).take_while(move |name| was_written_since(project, name, since)).filter(|name| {
         is_undecided(project, name, &state.decisions)
             && can_be_approved(project, name, &state.decisions)
     })

@@ -31,7 +31,7 @@ pub struct ListedPlan {
     pub branch: Option<String>,
     /// The slice at which an active or parked plan stands.
     pub slice: Option<String>,
-    /// How many of its slices have been reviewed.
+    /// How many of its slices are done.
     pub done: usize,
     /// How many slices it has.
     pub slices: usize,
@@ -78,7 +78,7 @@ fn one(project: &Project, state: &State, is_waiting: bool, name: String) -> List
         slice: approved.and_then(|it| Some(it.schedule.current()?.id.clone())),
         name,
         tier,
-        done,
+        done: if stands == "finished" { slices } else { done },
         slices,
     }
 }

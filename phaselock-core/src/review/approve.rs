@@ -63,6 +63,9 @@ fn approve_plan(
         let gate = sign_section(section)?;
         decisions::grant_files(project, vec![(gate_path(name, &slug(section)), Some(gate))])?;
         let next = match project.environment.desk_opened {
+            _ if feedback.ahead.is_some() => {
+                " Run `phaselock approve` for the next one, and give `--ahead` with the last."
+            }
             Some(_) => "",
             None => " Run `phaselock approve` for the next one.",
         };

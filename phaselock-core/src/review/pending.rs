@@ -216,6 +216,16 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
 
 pub const OUTDATED: &str = "files changed after `slice done`, so its evidence is void";
 
+/// The plan that interrupts the active one, unless the agent has handed a slice in since writing it.
+pub fn interruption(project: &Project, state: &State) -> Option<String> {
+    let record = state.active().and_then(|active| active.work.handoff.as_ref());
+    let time_of = |file: std::path::PathBuf| file.metadata().and_then(|it| it.modified()).ok();
+    let handed_in = record.and_then(|id| time_of(project.local("objects").join(id)));
+    drafts::interrupting(project, state)
+        .next()
+        .filter(|name| time_of(project.plan_file(name)) >= handed_in)
+}
+
 /// The id of the slice that is next to be reviewed.
 pub fn first_in_line(active: &ActivePlan) -> Option<&String> {
     let in_review = active.schedule.current().filter(|_| active.schedule.in_review());
@@ -332,9 +342,7 @@ pub fn next(
     let name = match (state.active(), given) {
         (Some(active), Some(given)) if active.name != given => Some(given),
         // An interruption is more urgent than the work that it interrupts.
-        (Some(_), None) if let Some(other) = drafts::interrupting(project, state).next() => {
-            Some(other)
-        }
+        (Some(_), None) if let Some(other) = interruption(project, state) => Some(other),
         (Some(active), given) if access.lapse.is_some() => {
             let is_rejected = drafts::has_ended(project, &active.name, &state.decisions);
             given.or_else(|| (!is_rejected).then(|| active.name.clone()))

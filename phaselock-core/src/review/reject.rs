@@ -176,7 +176,7 @@ pub fn waiting(project: &Project, feedback: &Feedback) -> Result<String> {
     access::notice_waiting_plan(project, &mut access, usize::MAX);
     let state = &access.state;
     let (target, pending) = match (&access.facts.phase, state.active()) {
-        (_, Some(_)) if let Some(name) = drafts::interrupting(project, state).next() => {
+        (_, Some(_)) if let Some(name) = pending::interruption(project, state) => {
             (Target::Plan(name.clone()), pending::of_plan(project, state, &name).ok())
         }
         (Phase::Open(_), Some(active)) if let Some(request) = &active.work.request => {

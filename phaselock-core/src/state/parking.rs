@@ -74,6 +74,7 @@ pub fn follow_branch(git: Git, state: &mut State) -> Result<()> {
     let is_followed = decisions.active_on(&from).is_some_and(follows);
     if !is_followed && from.is_some() {
         put_aside(decisions, &from);
+        decisions.answer = None;
     }
     for plan in decisions.plans.iter_mut().filter(|plan| plan.branch != *to) {
         if is_followed && plan.branch == from {

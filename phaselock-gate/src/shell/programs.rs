@@ -72,6 +72,13 @@ impl Walker<'_> {
             "printf" => self.printf(arguments),
             "pwd" => self.scope.cwd.as_ref()?.to_str().map(str::to_owned),
             "cat" if arguments.is_empty() => self.stdin.take(),
+            // Only SQL is read, for the checks on a database's client. Any other `cat` stays cheap.
+            "cat"
+                if let [file] = arguments
+                    && file.ends_with(".sql") =>
+            {
+                self.read_file(file)
+            }
             "mktemp" => self.mktemp(arguments),
             "git" => self.git(arguments),
             "gh" | "glab" if arguments.get(1).is_some_and(|word| word == "checkout") => {

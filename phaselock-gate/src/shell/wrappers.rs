@@ -135,13 +135,22 @@ impl Walker<'_> {
 
     fn find(&mut self, words: &[String]) {
         self.found.opaque |= words.iter().any(|word| word == "-delete" || !super::is_known(word));
+        let starts = words.iter().take_while(|word| !word.starts_with(['-', '(', '!']));
+        let mut files = starts.map(|start| format!("{}/*", start.trim_end_matches('/')));
+        let managed = files.find(|file| {
+            crate::classify(file.trim_start_matches("./")) == crate::Class::ToolManaged
+        });
         let mut words = words.iter();
         while let Some(word) = words.next() {
             if among(word, "-fprint -fprint0 -fprintf -fls") {
                 self.write(words.next().map_or(UNKNOWN, String::as_str), Effect::Edit);
             } else if among(word, "-exec -execdir -ok -okdir") {
                 let command = words.by_ref().take_while(|word| !among(word, "; +"));
-                let command: Vec<_> = command.map(|word| word.replace("{}", UNKNOWN)).collect();
+                let command: Vec<_> = command.collect();
+                // No comparison sees a folder such as `vendor`, so a bulk edit there is judged now.
+                let is_editor = command.first().is_some_and(|program| among(program, "sed perl"));
+                let file = managed.as_deref().filter(|_| is_editor).unwrap_or(UNKNOWN);
+                let command: Vec<_> = command.iter().map(|word| word.replace("{}", file)).collect();
                 self.subshell(|walker| {
                     walker.scope.cwd.take_if(|_| word.ends_with("dir"));
                     walker.nested(|walker| walker.run(&command))

@@ -72,7 +72,7 @@ pub(crate) fn php_error(source: &str) -> Option<(u32, u32, String)> {
     }
     let code = template::only_code(source);
     let code = code.split("\n__halt_compiler").next().unwrap_or_default();
-    let tree = SupportLang::Php.ast_grep(code);
+    let tree = SupportLang::Php.ast_grep(without_keywords_as_names(code));
     let mut node = Some(tree.root()).filter(|root| root.get_inner_node().has_error())?;
     // An error can span a whole class, so the innermost one is nearest to the mistake.
     loop {
@@ -86,6 +86,24 @@ pub(crate) fn php_error(source: &str) -> Option<(u32, u32, String)> {
     };
     let start = node.start_pos();
     Some((start.line() as u32 + 1, start.column(&node) as u32 + 1, message))
+}
+
+/// The grammar refuses a keyword as a property or a key inside a string, and PHP 8.4's `exit` as a
+/// function. Such a name's first letter becomes `_`, which moves nothing.
+fn without_keywords_as_names(code: &str) -> String {
+    let after_arrows = code.match_indices("->").map(|(at, _)| at + 2);
+    let is_a_key =
+        |at: &usize| code[*at..].trim_start_matches(char::is_alphabetic).starts_with(']');
+    let keys = code.match_indices('[').map(|(at, _)| at + 1).filter(is_a_key);
+    let calls =
+        ["exit(", "die("].into_iter().flat_map(|call| code.match_indices(call)).map(|(at, _)| at);
+    let mut plain = code.to_owned();
+    for at in after_arrows.chain(keys).chain(calls) {
+        if code[at..].starts_with(|c: char| c.is_ascii_alphabetic()) {
+            plain.replace_range(at..=at, "_");
+        }
+    }
+    plain
 }
 
 /// The hits of each rule, from one parse and one walk.

@@ -18,9 +18,10 @@ const TOOLS: &str = "git gh npm npx pnpm yarn bun composer pip pipenv poetry uv 
 /// Words by which a command or a script's name says that it changes something.
 const DEEDS: &str = "deploy release publish push install uninstall setup upgrade update reset \
     drop truncate remove removeall removevolumes rm delete destroy migrate clean flush prune seed \
-    wipe purge nuke restore sync start stop restart down apply force fix write prod production";
+    wipe purge nuke restore sync start stop restart down apply force fix write prod production \
+    import load pull kill";
 /// Words by which a script's name says that it judges.
-const JUDGEMENTS: &str = "check checks lint linter validate verify scan forbid no phaselock";
+const JUDGEMENTS: &str = "check checks lint linter validate verify scan forbid phaselock";
 const KEYWORDS: &str = "if then elif else fi while do done { }";
 const INTERPRETERS: &str = "sh bash python php node ruby perl";
 
@@ -62,13 +63,16 @@ pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
     let starts = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
     let is_tool =
         starts.flat_map(|words| words.iter().take(3)).any(|it| among(program_name(it), TOOLS));
-    let is_judge = file.is_some_and(|file| has_word(file, JUDGEMENTS));
+    let is_judge = file.is_some_and(|file| is_named_as_a_judge(file));
     // Inline code and a search pattern may hold any word.
     let acting = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
     let acts = !has_code && acting.flatten().any(|word| has_word(word, DEEDS));
     if all.len() > 1 {
         let judges = programs().any(|program| among(program, FILTERS));
-        return if acts || is_tool && !judges { Meaning::Invocation } else { Meaning::Script };
+        let all_judge =
+            all.iter().all(|words| words.iter().take(2).any(|it| is_named_as_a_judge(it)));
+        let is_script = !acts && (judges || all_judge && !is_tool);
+        return if is_script { Meaning::Script } else { Meaning::Invocation };
     }
     let only_parses = is_interpreted && first.len() == 2 && among(&first[1], "-l -n -c --check");
     let takes_input = first.len() > 1 && first.last().is_some_and(|word| word == "-");
@@ -91,11 +95,19 @@ pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
 pub(super) fn reads_content(script: &str) -> bool {
     let starts = ["grep ", "! grep ", "if grep ", "exec grep ", "awk ", "while read"];
     ["PHASELOCK_PATH", "stdin", "STDIN", "$(cat)"].iter().any(|sign| script.contains(sign))
-        || script.lines().any(|line| starts.iter().any(|start| line.starts_with(start)))
+        || script
+            .lines()
+            .any(|line| !line.contains('/') && starts.iter().any(|start| line.starts_with(start)))
 }
 
+fn is_named_as_a_judge(file: &str) -> bool {
+    has_word(file, JUDGEMENTS) || ["no-", "no_"].iter().any(|no| program_name(file).starts_with(no))
+}
+
+/// A name such as `resetdb` holds the word before its `db`.
 fn has_word(text: &str, list: &str) -> bool {
-    text.to_lowercase().split(|c: char| !c.is_alphanumeric()).any(|word| among(word, list))
+    let text = text.to_lowercase();
+    text.split(|c: char| !c.is_alphabetic()).any(|word| among(word.trim_end_matches("db"), list))
 }
 
 /// The commands of a line, each as its words without their quotes. None is empty. Unless
@@ -141,6 +153,9 @@ mod tests {
             "git reset --hard && echo done",
             "./scripts/deploy.sh",
             "flyctl deploy",
+            "bin/import-no-backup.sh",
+            "bin/fetch && bin/swap",
+            "bin/resetdb",
             "python",
             "python -m pip",
             "CI=1 timeout 5 npm",
