@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::facts::{self, Fact, File, Kind};
 
 /// The number changes whenever the layout does, or what a scanner records.
-const MARK: &[u8; 8] = b"PLSHOP01";
+const MARK: &[u8; 8] = b"PLSHOP02";
 const HEADER: usize = 48;
 const ENTRY: usize = 16;
 

@@ -71,6 +71,16 @@ fn without_a_core_nothing_of_it_is_judged() {
 }
 
 #[test]
+fn a_module_with_a_schema_script_may_make_any_table() {
+    let (root, path) = (install(str::to_owned), format!("{MODULE}/Model/Jar.php"));
+    let mut shop = open(root.path(), Care::Packages);
+    let text = edit(root.path(), &path, "'acme_tip'", "'acme_scripted'");
+    let script = (format!("{MODULE}/Setup/InstallSchema.php"), Some("<?php".into()));
+    shop.suppose(vec![(path, Some(text)), script]);
+    assert_eq!(problems(&shop), [""; 0]);
+}
+
+#[test]
 fn a_write_reports_only_what_no_other_file_can_put_right() {
     let (root, path) = (install(str::to_owned), format!("{MODULE}/Model/Jar.php"));
     let mut shop = open(root.path(), Care::Packages);

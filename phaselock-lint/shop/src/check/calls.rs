@@ -6,7 +6,7 @@ use super::{
     PHP_NAME, Report, SIGNATURE,
     arguments::{self, Call},
     locals::{self, Origin},
-    lookups, observers,
+    lookups, observers, queries,
 };
 use crate::{
     classes::{self, Lineage, lineage},
@@ -26,6 +26,8 @@ use crate::{
 struct Typed {
     kind: String,
     is_sure: bool,
+    /// Whether only a `@var` comment in a method says so. Those often name the wrong class.
+    is_hint: bool,
 }
 
 /// Doc comments name these classes for EAV's resources and collections too, which are no heirs.
@@ -83,7 +85,7 @@ fn type_of(member: &Member, holder: &Typed) -> Typed {
     let kind = if is_vague { &member.documented } else { &member.declared };
     match types::only(kind) {
         Some("static") => Typed { is_sure: holder.is_sure && !is_vague, ..holder.clone() },
-        _ => Typed { kind: kind.clone(), is_sure: holder.is_sure && !is_vague },
+        _ => Typed { kind: kind.clone(), is_sure: holder.is_sure && !is_vague, ..*holder },
     }
 }
 
@@ -132,15 +134,25 @@ impl Scope<'_> {
 
     fn variable(&self, name: &str, depth: u8) -> Option<Typed> {
         if let Some(class) = self.class.filter(|class| name == "this" && class.kind() != "trait") {
-            return Some(Typed { kind: class.name.clone(), is_sure: true });
+            return Some(Typed { kind: class.name.clone(), is_sure: true, is_hint: false });
         }
         match self.locals.get(name)? {
-            Origin::Declared(kind) => Some(Typed { kind: kind.clone(), is_sure: true }),
-            Origin::Documented(kind) => Some(Typed { kind: kind.clone(), is_sure: false }),
+            Origin::Declared(kind) => {
+                Some(Typed { kind: kind.clone(), is_sure: true, is_hint: false })
+            }
+            Origin::Documented(kind) => {
+                Some(Typed { kind: kind.clone(), is_sure: false, is_hint: false })
+            }
+            Origin::Hinted(kind, value) => {
+                let value = value.as_ref().and_then(|range| self.value(range, depth));
+                // A template has nothing but such comments.
+                let is_hint = self.class.is_some() && value.is_none_or(|own| own.kind != *kind);
+                Some(Typed { kind: kind.clone(), is_sure: false, is_hint })
+            }
             Origin::Expression(range) => self.value(range, depth),
             Origin::Element(range) => {
                 let kind = types::only(&self.value(range, depth)?.kind)?.strip_suffix("[]")?.into();
-                Some(Typed { kind, is_sure: false })
+                Some(Typed { kind, is_sure: false, is_hint: false })
             }
             Origin::Unknown => None,
         }
@@ -154,7 +166,7 @@ impl Scope<'_> {
         depth: u8,
     ) -> Option<(Typed, usize)> {
         let (tokens, token) = (&self.source.tokens, self.source.tokens.at(at));
-        let sure = |kind| Typed { kind, is_sure: true };
+        let sure = |kind| Typed { kind, is_sure: true, is_hint: false };
         let (mut value, mut at) = match token.sort {
             Sort::Variable if report.is_some() && !tokens.is(at + 1, "->") => return None,
             Sort::Variable => (self.variable(&token.text[1..], depth)?, at + 1),
@@ -177,7 +189,13 @@ impl Scope<'_> {
                 .filter(|c| value.is_sure || !LOOSE.contains(c) && !c.ends_with("Factory"))?;
             let (family, name) = (lineage(self.shop, class), tokens.name(at + 1)?);
             if let Some(report) = report.as_deref_mut().filter(|_| !self.is_guarded) {
-                self.link(report, at + 1, class, &family, value.is_sure);
+                let is_base = class.starts_with(r"Magento\Framework\")
+                    && family.classes.first().is_some_and(|own| own.marks.has("abstract"));
+                let is_loose = value.is_hint || is_base && tokens.is(at, "->");
+                if !is_loose || family.method(name).is_some() {
+                    self.link(report, at + 1, class, &family, value.is_sure);
+                }
+                queries::collection(report, self.source, at + 1, class);
             }
             (value, at) = if tokens.is(at + 2, "(") {
                 (type_of(family.method(name)?.1, &value), tokens.after(at + 2))

@@ -2,7 +2,7 @@
 
 use roxmltree::Node;
 
-use super::{EVENT, IDENTIFIER, QUEUE, Report, VIEW, lookups};
+use super::{EVENT, IDENTIFIER, QUEUE, Report, VIEW, areas, lookups};
 use crate::{
     events,
     facts::Kind,
@@ -28,10 +28,12 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
     match (if is_system { "system.xml" } else { file.name() }, node.tag()) {
         ("events.xml", "event") if node.elements().any(|child| !child.is_on("disabled")) => {
             event(report, at, name);
+            areas::event(report, at, name);
         }
         ("menu.xml", tag @ ("add" | "update" | "remove")) => {
             lookups::acl(report, at, node.get("resource"));
             lookups::url(report, at, node.get("action"));
+            areas::link(report, at, node.get("action"));
             lookups::setting(report, at, node.get("dependsOnConfig"));
             id(report, at, Kind::Menu, node.get("parent"), "etc/adminhtml/menu.xml");
             if tag != "add" {
@@ -41,6 +43,8 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         ("system.xml", "resource") => lookups::acl(report, at, node.content()),
         ("system.xml", "tab") => id(report, at, Kind::Tab, node.content(), "system.xml tab"),
         ("system.xml", "field") if node.up().tag() == "depends" => dependency(report, node),
+        ("system.xml", "field") => unread_field(report, node),
+        ("routes.xml", "router") => areas::router(report, node),
         ("config.xml", _) => default_value(report, node),
         ("extension_attributes.xml", "resource") => lookups::acl(report, at, node.get("ref")),
         ("extension_attributes.xml", "join") => {
@@ -143,6 +147,41 @@ fn dependency<'a>(report: &mut Report, node: Node<'a, 'a>) {
     }
 }
 
+/// Whether two paths differ in one part only, and only a little if that is the field.
+fn are_twins(one: &str, other: &str) -> bool {
+    let differing = one.split('/').zip(other.split('/')).filter(|(a, b)| a != b);
+    match differing.collect::<Vec<_>>()[..] {
+        _ if one.split('/').count() != other.split('/').count() => false,
+        [(a, b)] => {
+            other.rsplit('/').next() != Some(b) || strsim::normalized_levenshtein(a, b) >= 0.7
+        }
+        _ => false,
+    }
+}
+
+/// Reports a field that no code reads, where the module reads a path much like it that has a
+/// default and no field.
+fn unread_field<'a>(report: &mut Report, node: Node<'a, 'a>) {
+    let (shop, path) = (report.shop, xml::setting_path(node));
+    let has =
+        |path: &str, what: &str| shop.get(Kind::Setting, path).iter().any(|f| f.value == what);
+    if ["config_path", "frontend_model"].iter().any(|tag| node.child(tag).is_some())
+        || has(&path, "default")
+        || shop.has(Kind::SettingInCode, &path)
+    {
+        return;
+    }
+    let read = shop.all(Kind::SettingInCode);
+    let twin = read.iter().filter(|fact| fact.file.module == report.file.module).find(|fact| {
+        are_twins(fact.key, &path) && has(fact.key, "default") && !has(fact.key, "field")
+    });
+    if let Some(twin) = twin {
+        let message = format!("No code reads the config path {path}");
+        let problem = report.warn(IDENTIFIER, node.offset(), message, "this field has no effect");
+        problem.suggest(vec![twin.key.into()]);
+    }
+}
+
 /// Reports a default that has no field, where a field of the module's own section has no default
 /// and a name much like it.
 fn default_value<'a>(report: &mut Report, node: Node<'a, 'a>) {
@@ -162,16 +201,9 @@ fn default_value<'a>(report: &mut Report, node: Node<'a, 'a>) {
         return;
     }
     let fields = shop.all(Kind::Setting);
-    let is_twin = |other: &str| {
-        let differing = other.split('/').zip(path.split('/')).filter(|(a, b)| a != b);
-        match differing.collect::<Vec<_>>()[..] {
-            [(a, b)] => b != node.tag() || strsim::normalized_levenshtein(a, b) >= 0.7,
-            _ => false,
-        }
-    };
     let twin =
         (fields.iter().filter(|f| f.file.module == report.file.module && f.value == "field"))
-            .find(|f| f.key.split('/').count() == 3 && is_twin(f.key) && !has(f.key, "default"));
+            .find(|f| are_twins(f.key, &path) && !has(f.key, "default"));
     if let Some(twin) = twin {
         let message = format!("No field and no code uses the config path {path}");
         let problem = report.warn(IDENTIFIER, node.offset(), message, "this default never applies");

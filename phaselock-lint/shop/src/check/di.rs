@@ -82,9 +82,12 @@ fn argument<'a>(report: &mut Report, node: Node<'a, 'a>) {
     };
     let is_unfit = match (types::class_of(&parameter.declared), node.kind()) {
         (Some(wanted), "object") => classes::instances(shop, node.content()).iter().all(|given| {
-            classes::is_not(shop, given, wanted)
-                && !lineage(shop, given).classes[0].marks.has("virtual")
-                && !shop.has(Kind::Preference, given)
+            // A proxy is of the type that it stands for. What else is generated is not known well.
+            let given = given.strip_suffix(r"\Proxy").unwrap_or(given);
+            classes::instances(shop, given).iter().all(|given| {
+                classes::is_not(shop, given, wanted)
+                    && !lineage(shop, given).classes[0].marks.has("virtual")
+            })
         }),
         (Some(_), kind) => matches!(kind, "string" | "number" | "boolean"),
         (None, "object") => matches!(&*parameter.declared, "array" | "string" | "int" | "bool"),

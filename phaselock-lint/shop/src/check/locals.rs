@@ -14,6 +14,8 @@ use crate::php::{
 pub enum Origin {
     Declared(String),
     Documented(String),
+    /// What a `@var` comment in the code says, and the one expression that sets the variable.
+    Hinted(String, Option<Range<usize>>),
     Expression(Range<usize>),
     /// Each element of an expression, in a `foreach`.
     Element(Range<usize>),
@@ -76,7 +78,16 @@ pub fn of<'a>(
         }
         variables(unknown).for_each(|name| set(&mut origins, name, Origin::Unknown));
     }
-    origins.extend(documented);
+    for (name, hint) in documented {
+        let origin = match (hint, origins.remove(name)) {
+            (Origin::Documented(kind), Some(Origin::Expression(value))) => {
+                Origin::Hinted(kind, Some(value))
+            }
+            (Origin::Documented(kind), _) => Origin::Hinted(kind, None),
+            (other, _) => other,
+        };
+        origins.insert(name, origin);
+    }
     origins.extend(tested.into_iter().map(|name| (name, Origin::Unknown)));
     origins
 }

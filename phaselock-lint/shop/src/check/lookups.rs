@@ -152,7 +152,10 @@ pub fn setting(report: &mut Report, at: usize, path: &str) {
         // An unknown section may be that of a module which this one works with if it is there.
         let is_ours =
             |near: &String| shop.get(Kind::Setting, near).iter().any(|f| f.file.module == module);
-        if shop.has(Kind::Setting, section) || nearest.iter().any(is_ours) {
+        // The module may save this path itself, unless it is a slip away from a declared one.
+        let may_be_saved = shop.has(Kind::SavesSettings, module)
+            && !nearest.iter().any(|near| strsim::levenshtein(near, path) < 3);
+        if !may_be_saved && (shop.has(Kind::Setting, section) || nearest.iter().any(is_ours)) {
             report.warn(IDENTIFIER, at, message, "its value is null").suggest(nearest);
         }
     }
@@ -209,10 +212,13 @@ pub fn table(report: &mut Report, at: usize, name: &str) {
         || shop.has(Kind::Indexer, name)
         || name == "setup_module"
         || report.text.contains("newTable(");
+    let has_script =
+        |verb: &&str| shop.text(&format!("{}Setup/{verb}Schema.php", report.file.folder)).is_some();
     if shop.has_core()
         && names::is_identifier(name)
         && !is_made_at_run_time
         && !shop.has(Kind::Table, name)
+        && !["Install", "Upgrade"].iter().any(has_script)
     {
         let message = format!("No etc/db_schema.xml declares the table {name}");
         let nearest = report.like(Kind::Table, name);

@@ -1,6 +1,7 @@
 //! Resolves the names in a module's files. A problem is an error if PHP or Magento will throw, and
 //! a warning if something silently does nothing or the evidence is only a doc comment.
 
+mod areas;
 mod arguments;
 mod calls;
 mod configuration;
@@ -11,9 +12,12 @@ mod graphql;
 mod layout;
 mod locals;
 mod lookups;
+mod models;
 mod observers;
 mod plugins;
+mod queries;
 mod report;
+mod resolvers;
 mod roles;
 mod strings;
 mod tables;
@@ -74,6 +78,7 @@ fn php(report: &mut Report) {
         declarations::check(report, &source);
         calls::check(report, &source);
         strings::check(report, &source);
+        resolvers::check(report, &source);
     }
 }
 

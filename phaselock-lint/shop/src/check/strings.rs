@@ -2,15 +2,30 @@
 
 use std::ops::Range;
 
-use super::{IDENTIFIER, Report, configuration, layout, lookups};
+use super::{IDENTIFIER, Report, areas, configuration, layout, lookups, models, queries};
 use crate::{
     classes::lineage,
     facts::Kind,
     php::{source::Source, tokens::Sort},
+    shop::Shop,
 };
 
 /// The value of an argument that is one string, or a constant that holds one.
+pub fn value(shop: &Shop, source: &Source, part: &Range<usize>) -> Option<String> {
+    value_from(shop, source, part, None)
+}
+
+/// The same, but another module's constant is that module's to get right.
 fn text(report: &Report, source: &Source, part: &Range<usize>) -> Option<String> {
+    value_from(report.shop, source, part, Some(report.file.module))
+}
+
+fn value_from(
+    shop: &Shop,
+    source: &Source,
+    part: &Range<usize>,
+    module: Option<&str>,
+) -> Option<String> {
     let tokens = &source.tokens;
     if part.len() != 3 || !tokens.is(part.start + 1, "::") {
         return tokens.text(part).map(Into::into);
@@ -19,11 +34,10 @@ fn text(report: &Report, source: &Source, part: &Range<usize>) -> Option<String>
         "self" | "static" => source.classes.first()?.class.name.clone(),
         name => source.resolve(name),
     };
-    let family = lineage(report.shop, &class);
-    // Another module's constant is that module's to get right.
+    let family = lineage(shop, &class);
     let is_own = family.classes.iter().any(|class| {
         class.constants.iter().any(|constant| constant.name == tokens.code(part.start + 2))
-            && crate::classes::module_of(&class.name) == report.file.module
+            && module.is_none_or(|module| crate::classes::module_of(&class.name) == module)
     });
     family.constant(tokens.code(part.start + 2)).filter(|_| is_own).map(|found| found.value.clone())
 }
@@ -70,6 +84,11 @@ pub fn check(report: &mut Report, source: &Source) {
 fn call(report: &mut Report, source: &Source, at: usize) {
     let (tokens, offset) = (&source.tokens, source.tokens.at(at).offset);
     let (method, receiver) = (tokens.code(at), tokens.code(at.wrapping_sub(2)).to_lowercase());
+    match method {
+        "_init" => models::init(report, source, at),
+        "from" => queries::select(report, source, at),
+        _ => {}
+    }
     let arguments = tokens.list(at + 1);
     let Some(first) = arguments.first().and_then(|part| text(report, source, part)) else { return };
     match method {
@@ -93,9 +112,17 @@ fn call(report: &mut Report, source: &Source, at: usize) {
         }
         "setPath" if (at.saturating_sub(12)..at).any(|at| tokens.code(at).contains("edirect")) => {
             lookups::url(report, offset, &first);
+            areas::link(report, offset, &first);
         }
         "getUrl" | "_redirect" if !receiver.contains("asset") => {
-            lookups::url(report, offset, &first)
+            lookups::url(report, offset, &first);
+            let attribute = report.text[..offset].rsplit_once("=\"<?");
+            let is_link = attribute
+                .is_some_and(|(before, code)| before.ends_with(" href") && !code.contains("?>"));
+            // Magento's scripts post a link that asks for it.
+            if method == "_redirect" || is_link && !report.text.contains("data-post") {
+                areas::link(report, offset, &first);
+            }
         }
         "setTemplateIdentifier" => {
             configuration::id(

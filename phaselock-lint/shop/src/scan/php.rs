@@ -57,6 +57,14 @@ pub fn scan(file: File, text: &str, record: &mut Record) {
                 record.add(Kind::SettingInCode, name, if is_saved { "saved" } else { "" }, offset);
             }
             (Sort::Name, "(") if name == "dispatch" => dispatch(&source, at + 1, class, record),
+            (Sort::Name, "(") if matches!(name, "saveConfig" | "save") => {
+                let is_computed =
+                    tokens.list(at + 1).first().is_some_and(|path| tokens.text(path).is_none());
+                let has_writer = || text.contains(r"Config\Storage\Writer");
+                if is_computed && tokens.before(at) == "->" && (name != "save" || has_writer()) {
+                    record.add(Kind::SavesSettings, file.module, "", offset);
+                }
+            }
             (Sort::Name, "(") if name == "class_alias" => {
                 let alias = tokens.list(at + 1).get(1).map(|part| *tokens.at(part.start));
                 let alias = alias.map(|alias| match alias.sort {
