@@ -35,6 +35,8 @@ pub enum Kind {
     Asset,
     /// A setting's path that PHP spells out.
     SettingInCode,
+    /// A key of several words that PHP spells out, or sets with a setter.
+    DataKey,
     /// A module that saves settings whose paths it does not spell out in the call.
     SavesSettings,
     /// A table, which is `open` if a script makes or changes it.

@@ -5,6 +5,7 @@ use std::{collections::HashMap, ops::Range};
 use super::{
     PHP_NAME, Report, SIGNATURE,
     arguments::{self, Call},
+    di,
     locals::{self, Origin},
     lookups, observers, queries,
 };
@@ -196,6 +197,7 @@ impl Scope<'_> {
                     self.link(report, at + 1, class, &family, value.is_sure);
                 }
                 queries::collection(report, self.source, at + 1, class);
+                queries::getter(report, self.source, at + 1, class);
             }
             (value, at) = if tokens.is(at + 2, "(") {
                 (type_of(family.method(name)?.1, &value), tokens.after(at + 2))
@@ -224,6 +226,10 @@ impl Scope<'_> {
         let type_of = |part: &Range<usize>| Some(self.value(part, 0).filter(|v| v.is_sure)?.kind);
         let call = Call { label, method, open, is_sure, is_installed };
         arguments::check(report, &self.source.tokens, &call, &type_of);
+        let tokens = &self.source.tokens;
+        if let Some(class) = self.class.filter(|_| tokens.is(open.wrapping_sub(3), "parent")) {
+            di::passed_up(report, tokens, class, &call);
+        }
     }
 
     fn construction(&self, report: &mut Report, at: usize, class: &str) {

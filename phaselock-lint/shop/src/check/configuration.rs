@@ -159,8 +159,8 @@ fn are_twins(one: &str, other: &str) -> bool {
     }
 }
 
-/// Reports a field that no code reads, where the module reads a path much like it that has a
-/// default and no field.
+/// Reports a field that no code reads, where the module reads a twin that has a default and no
+/// field.
 fn unread_field<'a>(report: &mut Report, node: Node<'a, 'a>) {
     let (shop, path) = (report.shop, xml::setting_path(node));
     let has =
@@ -172,8 +172,15 @@ fn unread_field<'a>(report: &mut Report, node: Node<'a, 'a>) {
         return;
     }
     let read = shop.all(Kind::SettingInCode);
+    // Where the code spells out every other field of the group, the twin may have any name.
+    let group = format!("{}/", xml::setting_path(node.up()));
+    let others = node.up().elements().filter(|other| other.tag() == "field" && *other != node);
+    let others: Vec<_> = others.map(xml::setting_path).collect();
+    let is_odd = !others.is_empty() && others.iter().all(|o| shop.has(Kind::SettingInCode, o));
     let twin = read.iter().filter(|fact| fact.file.module == report.file.module).find(|fact| {
-        are_twins(fact.key, &path) && has(fact.key, "default") && !has(fact.key, "field")
+        (are_twins(fact.key, &path) || is_odd && fact.key.starts_with(&group))
+            && has(fact.key, "default")
+            && !has(fact.key, "field")
     });
     if let Some(twin) = twin {
         let message = format!("No code reads the config path {path}");

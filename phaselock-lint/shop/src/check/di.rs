@@ -2,13 +2,14 @@
 
 use roxmltree::Node;
 
-use super::{Report, WIRING, plugins, roles};
+use super::{Report, WIRING, arguments::Call, plugins, roles};
 use crate::{
     classes::{self, Lineage, behind, lineage},
     facts::Kind,
     names,
     php::{
         class::{Class, Member},
+        tokens::Tokens,
         types,
     },
     shop::Shop,
@@ -107,6 +108,27 @@ fn is_configured(shop: &Shop, family: &Lineage, parameter: &str) -> bool {
         .iter()
         .flat_map(|name| shop.get(Kind::Argument, name))
         .any(|fact| fact.field(0) == parameter)
+}
+
+/// Reports an injected object that is too general for the parent's constructor, such as the wrong
+/// `Context`. Unless di.xml says otherwise, Magento injects exactly the class that is asked for.
+pub fn passed_up(report: &mut Report, tokens: &Tokens, class: &Class, call: &Call) {
+    let (shop, family) = (report.shop, lineage(report.shop, &class.name));
+    let own = class.method("__construct").filter(|_| call.method.name == "__construct");
+    let Some(own) = own.filter(|_| class.is_concrete()) else { return };
+    for (part, wanted) in tokens.list(call.open).iter().zip(&call.method.parameters) {
+        let name = tokens.code(part.start).strip_prefix('$').filter(|_| part.len() == 1);
+        let Some(parameter) = name.and_then(|name| own.parameter(name)) else { continue };
+        let pair = types::class_of(&parameter.declared).zip(types::class_of(&wanted.declared));
+        if let Some((given, wanted)) = pair
+            && lineage(shop, wanted).includes(given)
+            && classes::instances(shop, given).iter().all(|c| classes::is_not(shop, c, wanted))
+            && !is_configured(shop, &family, &parameter.name)
+        {
+            let message = format!("{} needs {wanted}, but {given} is injected", call.label);
+            report.warn(WIRING, tokens.at(part.start).offset, message, "creating the class throws");
+        }
+    }
 }
 
 /// Reports parameters that the object manager cannot fill.

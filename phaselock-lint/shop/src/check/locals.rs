@@ -45,7 +45,7 @@ pub fn of<'a>(
     let variables = |range: Range<usize>| {
         range.filter(|at| tokens.at(*at).sort == Sort::Variable).map(|at| tokens.code(at))
     };
-    let mut tested = Vec::new();
+    let mut tested = HashMap::new();
     for at in body {
         let token = tokens.at(at);
         for (name, kind) in tagged(token.doc, "@var").map(variable_and_type) {
@@ -60,7 +60,15 @@ pub fn of<'a>(
                     set(&mut origins, name, Origin::Expression(value));
                 }
             }
-            (name, "instanceof") if token.sort == Sort::Variable => tested.push(&name[1..]),
+            (name, "instanceof") if token.sort == Sort::Variable => {
+                // Past `if (!$a instanceof B) { throw`, the variable is a B.
+                let leaves = matches!(tokens.code(at + 5), "throw" | "return" | "continue");
+                let is_demand = tokens.before(at) == "!" && tokens.is(at + 3, ")") && leaves;
+                let is_alone = tokens.is(at.wrapping_sub(3), "if");
+                let kind = tokens.name(at + 2).filter(|_| is_demand && is_alone);
+                let origin = kind.map(|kind| Origin::Documented(source.resolve_type(kind)));
+                set(&mut tested, name, origin.unwrap_or(Origin::Unknown));
+            }
             ("foreach", "(") => {
                 let (split, end) = (tokens.until(at + 2, &["as"]), tokens.at(at + 1).partner);
                 let is_plain = tokens.at(end - 1).sort == Sort::Variable;
@@ -88,6 +96,9 @@ pub fn of<'a>(
         };
         origins.insert(name, origin);
     }
-    origins.extend(tested.into_iter().map(|name| (name, Origin::Unknown)));
+    for (name, origin) in tested {
+        let is_set_once = matches!(origins.get(name), Some(Origin::Expression(_)));
+        origins.insert(name, if is_set_once { origin } else { Origin::Unknown });
+    }
     origins
 }

@@ -10,7 +10,7 @@ use crate::{
     shop::Shop,
 };
 
-const MODEL: &str = r"Magento\Framework\Model\AbstractModel";
+pub const MODEL: &str = r"Magento\Framework\Model\AbstractModel";
 const RESOURCE: &str = r"Magento\Framework\Model\ResourceModel\AbstractResource";
 const ITEM: &str = r"Magento\Framework\DataObject";
 pub const COLLECTION: &str =
@@ -80,10 +80,11 @@ fn initialised(
     read(&source, &source.tokens.list(at + 1))
 }
 
-/// The main table of a resource model or of a collection.
+/// The main table of a model, a resource model or a collection.
 pub fn table(shop: &Shop, class: &str) -> Option<String> {
-    let resource = match lineage(shop, class).includes(COLLECTION) {
-        true => initialised(shop, class, |source, parts| class_in(source, parts.get(1)?))?,
+    let family = lineage(shop, class);
+    let resource = match family.includes(COLLECTION) || family.includes(MODEL) {
+        true => initialised(shop, class, |source, parts| class_in(source, parts.last()?))?,
         false => class.into(),
     };
     initialised(shop, &resource, |source, parts| strings::value(shop, source, parts.first()?))

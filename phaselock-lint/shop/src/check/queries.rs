@@ -1,8 +1,8 @@
-//! The columns by which a collection or a select filters and sorts.
+//! The columns by which a collection or a select filters and sorts, and those that a model reads.
 
 use std::ops::Range;
 
-use super::{Report, lookups, models, strings};
+use super::{IDENTIFIER, Report, lookups, models, strings};
 use crate::{
     classes::lineage,
     facts::Kind,
@@ -53,6 +53,38 @@ pub fn collection(report: &mut Report, source: &Source, at: usize, class: &str) 
     };
     if !models::texts(shop, class).iter().any(may_add) && !shop.has(Kind::Plugin, class) {
         column(report, tokens.at(at).offset, &table, &name);
+    }
+}
+
+/// Reports a model's magic getter whose key nothing sets and is a near miss of a column.
+pub fn getter(report: &mut Report, source: &Source, at: usize, class: &str) {
+    let (shop, method) = (report.shop, source.tokens.code(at));
+    let Some(word) = method.strip_prefix("get").filter(|_| source.tokens.is(at + 1, "(")) else {
+        return;
+    };
+    let (family, key) = (lineage(shop, class), names::snake(word));
+    if !family.is_whole() || !family.includes(models::MODEL) || family.method(method).is_some() {
+        return;
+    }
+    let Some(table) = models::table(shop, class) else { return };
+    let columns = shop.get(Kind::Column, &table);
+    let is_near = |column: &&str| {
+        column.contains('_')
+            && key.strip_prefix(column).is_some_and(|end| end.matches('_').count() == 1)
+            || strsim::normalized_damerau_levenshtein(column, &key) >= 0.8
+    };
+    let near = names::nearest(&key, columns.iter().map(|column| column.field(0)).filter(is_near));
+    let is_scripted = shop.get(Kind::Table, &table).iter().any(|table| table.value == "open");
+    if !near.is_empty()
+        && key.contains('_')
+        && !is_scripted
+        && !shop.has(Kind::DataKey, &key)
+        && !shop.all(Kind::Column).iter().any(|column| column.field(0) == key)
+        && !crate::classes::any_heir(shop, class, |heir| heir.method(method).is_some())
+    {
+        let message = format!("The table {table} has no column {key}, and no code sets it");
+        let offset = source.tokens.at(at).offset;
+        report.warn(IDENTIFIER, offset, message, "this getter gives null").suggest(near);
     }
 }
 

@@ -49,7 +49,9 @@ pub fn check(report: &mut Report, source: &Source) {
     let fields: Vec<_> = facts.flat_map(|fact| fact.field(1).split(", ")).collect();
     let is_key = |at: &usize| {
         let is_set = tokens.is(at + 1, "]") && tokens.is(at + 2, "=");
-        tokens.at(*at).sort == Sort::Text && (tokens.is(at + 1, "=>") || is_set)
+        // An array that is passed to a call is not the answer.
+        let is_passed = || tokens.is(tokens.after(tokens.until(*at, &[])), ")");
+        tokens.at(*at).sort == Sort::Text && (is_set || tokens.is(at + 1, "=>") && !is_passed())
     };
     let keys: Vec<_> = (0..tokens.all.len()).filter(is_key).map(|at| tokens.at(at)).collect();
     let declared = schema.types.iter().flat_map(|found| &found.fields);

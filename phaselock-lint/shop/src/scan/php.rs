@@ -1,6 +1,6 @@
 //! The facts in PHP: classes, dispatched events, and names that are given in code.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use crate::{
     facts::{File, Kind, Record},
@@ -42,6 +42,7 @@ pub fn scan(file: File, text: &str, record: &mut Record) {
     }
     let class = source.classes.first().map_or("", |found| &found.class.name);
     let is_script = !file.module.is_empty() && file.inner().starts_with("Setup/");
+    data_keys(tokens, record);
     for (at, token) in tokens.all.iter().enumerate() {
         let (name, offset) = (token.text, token.offset);
         match (token.sort, tokens.code(at + 1)) {
@@ -91,6 +92,17 @@ pub fn scan(file: File, text: &str, record: &mut Record) {
             _ => {}
         }
     }
+}
+
+fn data_keys(tokens: &Tokens, record: &mut Record) {
+    let is_plain = |key: &str| key.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+    let keys = tokens.all.iter().filter_map(|token| match token.sort {
+        Sort::Name => token.text.strip_prefix("set").map(names::snake),
+        Sort::Text if token.text.contains('_') && is_plain(token.text) => Some(token.text.into()),
+        _ => None,
+    });
+    let keys: BTreeSet<String> = keys.filter(|key| key.contains('_')).collect();
+    keys.iter().for_each(|key| record.add(Kind::DataKey, key, "", 0));
 }
 
 fn words(tokens: &Tokens, range: Range<usize>, record: &mut Record) {
