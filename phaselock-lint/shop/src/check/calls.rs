@@ -86,7 +86,7 @@ fn type_of(member: &Member, holder: &Typed) -> Typed {
     let kind = if is_vague { &member.documented } else { &member.declared };
     match types::only(kind) {
         Some("static") => Typed { is_sure: holder.is_sure && !is_vague, ..holder.clone() },
-        _ => Typed { kind: kind.clone(), is_sure: holder.is_sure && !is_vague, ..*holder },
+        _ => Typed { kind: kind.clone(), is_sure: holder.is_sure && !is_vague, is_hint: false },
     }
 }
 
@@ -146,8 +146,10 @@ impl Scope<'_> {
             }
             Origin::Hinted(kind, value) => {
                 let value = value.as_ref().and_then(|range| self.value(range, depth));
-                // A template has nothing but such comments.
-                let is_hint = self.class.is_some() && value.is_none_or(|own| own.kind != *kind);
+                // A template has nothing but such comments, and an interface is seldom misnamed.
+                let is_hint = self.class.is_some()
+                    && !kind.ends_with("Interface")
+                    && value.is_none_or(|own| own.kind != *kind);
                 Some(Typed { kind: kind.clone(), is_sure: false, is_hint })
             }
             Origin::Expression(range) => self.value(range, depth),
