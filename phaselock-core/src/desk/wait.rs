@@ -79,7 +79,7 @@ pub fn until_decided(
             let here = (access.state.branch.clone(), answered_at(&access));
             let is_first_look = at_first.is_none();
             let (branch, answered) = at_first.get_or_insert_with(|| here.clone());
-            // A switch of branch takes the plan's files away and then parks it, and decides nothing.
+            // Switching branches takes the plan's files away and parks it, but decides nothing.
             let has_moved = here.0 != *branch || (access.lapse.is_some() && !is_first_look);
             let is_away = has_moved && here.1 <= *answered;
             if !is_away && !is_halted(project, &access) {

@@ -86,8 +86,8 @@ impl<'a> Earlier<'a> {
         files::write(&cache, json(&text)).map(|()| text)
     }
 
-    /// What the rules' checks find in the file's earlier text. They are asked once for all the writes
-    /// to a file, and again at `slice done`.
+    /// What the rules' checks find in the file's earlier text. They are asked once for all the
+/// writes to a file, and again at `slice done`.
     pub fn checked(
         &self,
         path: &str,

@@ -216,7 +216,7 @@ pub fn of_plan(project: &Project, state: &State, name: &str) -> Result<Pending> 
 
 pub const OUTDATED: &str = "files changed after `slice done`, so its evidence is void";
 
-/// The plan that interrupts the active one, unless the agent has handed a slice in since writing it.
+/// The plan that interrupts the active one, unless a slice was handed in after it was written.
 pub fn interruption(project: &Project, state: &State) -> Option<String> {
     let record = state.active().and_then(|active| active.work.handoff.as_ref());
     let time_of = |file: std::path::PathBuf| file.metadata().and_then(|it| it.modified()).ok();
