@@ -87,7 +87,7 @@ impl<'a> Earlier<'a> {
     }
 
     /// What the rules' checks find in the file's earlier text. They are asked once for all the
-/// writes to a file, and again at `slice done`.
+    /// writes to a file, and again at `slice done`.
     pub fn checked(
         &self,
         path: &str,
