@@ -25,8 +25,9 @@ impl Listed {
 /// Whether a path is the project's own code, which the agent may be in the middle of changing.
 pub fn is_own(path: &str) -> bool {
     let installed = ["vendor/", "lib/internal/", "setup/", "app/code/Magento/"];
-    !installed.iter().any(|folder| path.starts_with(folder))
-        && !(path.starts_with("app/design/") && path.split('/').nth(3) == Some("Magento"))
+    let is_a_core_theme =
+        path.starts_with("app/design/") && path.split('/').nth(3) == Some("Magento");
+    !is_a_core_theme && !installed.iter().any(|folder| path.starts_with(folder))
 }
 
 pub fn read(root: &Path, path: &str) -> Option<String> {

@@ -86,11 +86,8 @@ pub fn element<'a>(report: &mut Report, node: Node<'a, 'a>) {
         ("routes.xml", "module") => id(report, at, Kind::Module, name, "etc/module.xml"),
         ("module.xml", "module") if node.up().tag() == "sequence" => {
             // A module that is not installed may be listed, so only a near miss is reported.
-            if report
-                .like(Kind::Module, name)
-                .iter()
-                .any(|near| strsim::levenshtein(near, name) < 3)
-            {
+            let similar = report.like(Kind::Module, name);
+            if similar.iter().any(|near| strsim::levenshtein(near, name) < 3) {
                 id(report, at, Kind::Module, name, "etc/module.xml");
             }
         }

@@ -53,7 +53,8 @@ pub fn reference(report: &mut Report, at: usize, name: &str, wanted: &str) {
     found.retain(|fact| is_here(fact.field(1)));
     if !shop.has_core() || name.is_empty() || is_for_absent_theme(report, report.file.name()) {
         return;
-    } else if found.is_empty() && !report.is_given_in_code(name) {
+    }
+    if found.is_empty() && !report.is_given_in_code(name) {
         let all = shop.all(Kind::Element);
         let others = all.iter().filter(|fact| is_here(fact.field(1)));
         let others = others.filter(|fact| wanted.is_empty() || fact.field(0) == wanted);
