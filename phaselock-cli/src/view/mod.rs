@@ -14,7 +14,9 @@ pub use inbox::{inbox, place};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use page::{escaped, page, review_page};
 pub use reports::{diagnoses, log, plan_check, plans, restored, status, summary, verification};
-pub use review::{Extent, effect, finding, handed_in, pending, review};
+#[cfg(feature = "desk")]
+pub use review::effect;
+pub use review::{Extent, finding, handed_in, pending, review};
 
 use crate::{Outcome, arguments::Json};
 
