@@ -99,8 +99,7 @@ fn next_step(project: &Project, access: &Access) -> (&'static str, &'static str,
         ),
         _ => ("locked", "agent", "write a plan, starting with `phaselock plan new NAME`".into()),
     };
-    let active = access.state.active().filter(|_| access.lapse.is_none());
-    let asked = active.and_then(|active| {
+    let asked = access.approved_plan().and_then(|active| {
         let request = active.work.request.as_ref();
         let plan = pending::interruption(project, &access.state);
         let queued = active.schedule.first_queued().filter(|_| active.schedule.in_review());
@@ -250,8 +249,8 @@ pub fn report(project: &Project) -> Result<Status> {
             .map(|active| active.name.clone())
             .or(waiting)
             .or(parent.map(|it| it.plan.clone())),
-        slice: active
-            .filter(|_| access.lapse.is_none())
+        slice: access
+            .approved_plan()
             .and_then(|active| Some(active.schedule.current()?.id.clone()))
             .or(writable.slice.clone()),
         slices: active

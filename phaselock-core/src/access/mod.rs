@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     plan::{approval, drafts},
     project::{Project, classes::is_protected},
-    state::{Decisions, State, command::Writable, store},
+    state::{ActivePlan, Decisions, State, command::Writable, store},
     sys::clock::now,
     tree::version,
 };
@@ -25,6 +25,13 @@ pub struct Access {
     pub writable: Writable,
     /// Why the active plan opens nothing, if so.
     pub lapse: Option<String>,
+}
+
+impl Access {
+    /// The active plan, unless its approval has lapsed.
+    pub fn approved_plan(&self) -> Option<&ActivePlan> {
+        self.state.active().filter(|_| self.lapse.is_none())
+    }
 }
 
 /// What the agent may do now. Nothing is written.

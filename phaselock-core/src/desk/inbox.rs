@@ -29,6 +29,7 @@ use crate::{
         git::Git,
     },
     text::{clip, json, list, short_digest, slashed},
+    tree::objects,
 };
 
 const HOLD: &str = "Changed without approval";
@@ -189,11 +190,11 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
         let item = item(project, Kind::Plan, &name, &title, &project.plan_file(&name));
         inbox.waiting.push(Waiting { plan: Some(name), ..item });
     }
-    if let Some(active) = active.filter(|_| access.lapse.is_none()) {
+    if let Some(active) = access.approved_plan() {
         let title = title_of(project, &active.name);
         for slice in slices_to_review(active) {
-            let work = active.ahead.shelf.get(slice).unwrap_or(&active.work);
-            let record = project.local("objects").join(work.handoff.as_deref().unwrap_or_default());
+            let handoff = active.work_of(slice).handoff.as_deref();
+            let record = objects::path(project, handoff.unwrap_or_default());
             let item =
                 item(project, Kind::Slice, &format!("{}/{slice}", active.name), &title, &record);
             let after = pending::comes_before(active, slice).cloned();

@@ -50,7 +50,7 @@ fn objections(
     let waivers = &access.state.decisions.waivers;
     checks
         .retain(|it| it.denies() == denying && waivers.iter().all(|waiver| waiver.id != it.rule()));
-    let approved = access.state.active().filter(|_| access.lapse.is_none());
+    let approved = access.approved_plan();
     let plan = match approved.filter(|_| checks.iter().any(Check::yields_to_a_plan)) {
         Some(active) => drafts::text(project, &active.name)?,
         None => String::new(),

@@ -6,14 +6,14 @@
 use phaselock_gate::Statement;
 use phaselock_slice::{Plan, Section, Tier};
 
-use crate::{project::Project, sys::files, text::digest};
+use crate::{project::Project, sys::files, text::digest, tree::objects};
 
 fn of_text(text: &str) -> Option<String> {
     Plan::parse(text).ok().map(|plan| digest(plan.meaning()))
 }
 
 fn of_saved_copy(project: &Project, id: &str) -> Option<String> {
-    let copy = files::read_source(&project.local("objects").join(id));
+    let copy = files::read_source(&objects::path(project, id));
     of_text(&copy.filter(|copy| digest(copy) == id)?)
 }
 

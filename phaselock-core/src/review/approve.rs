@@ -160,8 +160,7 @@ fn approve_slice(
 ) -> Result<String> {
     let (plan, slice) = (&shown.plan, &shown.slice);
     let state = store::current(project)?;
-    let record =
-        |active: &ActivePlan| active.ahead.shelf.get(slice).unwrap_or(&active.work).handoff.clone();
+    let record = |active: &ActivePlan| active.work_of(slice).handoff.clone();
     let Some((active, handoff)) =
         state.active().and_then(|active| Some((active, handoff::load(project, &record(active))?)))
     else {

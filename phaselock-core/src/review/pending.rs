@@ -220,7 +220,7 @@ pub const OUTDATED: &str = "files changed after `slice done`, so its evidence is
 pub fn interruption(project: &Project, state: &State) -> Option<String> {
     let record = state.active().and_then(|active| active.work.handoff.as_ref());
     let time_of = |file: std::path::PathBuf| file.metadata().and_then(|it| it.modified()).ok();
-    let handed_in = record.and_then(|id| time_of(project.local("objects").join(id)));
+    let handed_in = record.and_then(|id| time_of(objects::path(project, id)));
     drafts::interrupting(project, state)
         .next()
         .filter(|name| time_of(project.plan_file(name)) >= handed_in)
@@ -247,7 +247,7 @@ pub fn of_slice(
     active: &ActivePlan,
     id: &str,
 ) -> Result<Pending> {
-    let work = active.ahead.shelf.get(id).unwrap_or(&active.work);
+    let work = active.work_of(id);
     let Some(handoff) = handoff::load(project, &work.handoff).filter(|it| it.slice.id == id) else {
         return refuse("the record of the slice in review is lost; run `phaselock approve`");
     };

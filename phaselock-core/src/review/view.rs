@@ -78,8 +78,7 @@ pub struct Review {
 impl Review {
     /// Names what a person sees of a slice in review: its record, and the changes to be signed.
     pub(crate) fn digest(&self, active: &ActivePlan) -> String {
-        let work = active.ahead.shelf.get(&self.slice).unwrap_or(&active.work);
-        digest(json(&(&work.handoff, &self.signed)))
+        digest(json(&(&active.work_of(&self.slice).handoff, &self.signed)))
     }
 }
 

@@ -109,6 +109,11 @@ pub struct Parent {
 }
 
 impl ActivePlan {
+    /// The work on a slice that has begun, whether it is on the shelf or the current one.
+    pub fn work_of(&self, slice: &str) -> &SliceWork {
+        self.ahead.shelf.get(slice).unwrap_or(&self.work)
+    }
+
     /// The ids of the queued slices, in order.
     pub fn queued(&self) -> impl Iterator<Item = &String> {
         let slices = self.schedule.slices();

@@ -20,9 +20,14 @@ fn digests(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 64).map(str::to_owned)
 }
 
+/// Where the object of this name is kept.
+pub fn path(project: &Project, id: &str) -> PathBuf {
+    project.local("objects").join(id)
+}
+
 pub fn save(project: &Project, content: &[u8]) -> Result<String> {
     let id = digest(content);
-    let path = project.local("objects").join(&id);
+    let path = path(project, &id);
     if !path.exists() {
         files::write(&path, content)?;
     }
@@ -30,7 +35,7 @@ pub fn save(project: &Project, content: &[u8]) -> Result<String> {
 }
 
 pub fn load(project: &Project, id: &str) -> Result<Vec<u8>> {
-    let path = project.local("objects").join(id);
+    let path = path(project, id);
     match files::read(&path)? {
         Some(content) if digest(&content) == id => Ok(content),
         _ => {
@@ -48,11 +53,11 @@ pub fn load(project: &Project, id: &str) -> Result<Vec<u8>> {
 
 /// In bytes; zero if there is no such object.
 pub fn size(project: &Project, id: &str) -> u64 {
-    project.local("objects").join(id).metadata().map_or(0, |found| found.len())
+    path(project, id).metadata().map_or(0, |found| found.len())
 }
 
 pub fn exists(project: &Project, id: &str) -> bool {
-    project.local("objects").join(id).exists()
+    path(project, id).exists()
 }
 
 pub fn total_size(project: &Project) -> u64 {

@@ -136,10 +136,10 @@ impl Walker<'_> {
     fn find(&mut self, words: &[String]) {
         self.found.opaque |= words.iter().any(|word| word == "-delete" || !super::is_known(word));
         let starts = words.iter().take_while(|word| !word.starts_with(['-', '(', '!']));
-        let mut files = starts.map(|start| format!("{}/*", start.trim_end_matches('/')));
-        let managed = files.find(|file| {
+        let files = starts.map(|start| format!("{}/*", start.trim_end_matches('/')));
+        let is_managed = |file: &String| {
             crate::classify(file.trim_start_matches("./")) == crate::Class::ToolManaged
-        });
+        };
         let mut words = words.iter();
         while let Some(word) = words.next() {
             if among(word, "-fprint -fprint0 -fprintf -fls") {
@@ -149,7 +149,8 @@ impl Walker<'_> {
                 let command: Vec<_> = command.collect();
                 // No comparison sees a folder such as `vendor`, so a bulk edit there is judged now.
                 let is_editor = command.first().is_some_and(|program| among(program, "sed perl"));
-                let file = managed.as_deref().filter(|_| is_editor).unwrap_or(UNKNOWN);
+                let managed = is_editor.then(|| files.clone().find(is_managed)).flatten();
+                let file = managed.as_deref().unwrap_or(UNKNOWN);
                 let command: Vec<_> = command.iter().map(|word| word.replace("{}", file)).collect();
                 self.subshell(|walker| {
                     walker.scope.cwd.take_if(|_| word.ends_with("dir"));

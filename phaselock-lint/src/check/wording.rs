@@ -60,12 +60,13 @@ pub(super) fn meaning(line: &str, names_files: bool) -> Meaning {
         return meaning(&first[2], true);
     }
     // A tool may follow a word or two, as in `timeout 5 npm` or `python -m pip`.
-    let starts = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
-    let is_tool =
-        starts.flat_map(|words| words.iter().take(3)).any(|it| among(program_name(it), TOOLS));
+    let acting = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
+    let is_tool = acting
+        .clone()
+        .flat_map(|words| words.iter().take(3))
+        .any(|it| among(program_name(it), TOOLS));
     let is_judge = file.is_some_and(|file| is_named_as_a_judge(file));
     // Inline code and a search pattern may hold any word.
-    let acting = all.iter().filter(|words| !among(program_name(&words[0]), FILTERS));
     let acts = !has_code && acting.flatten().any(|word| has_word(word, DEEDS));
     if all.len() > 1 {
         let judges = programs().any(|program| among(program, FILTERS));
