@@ -50,6 +50,12 @@ pub struct Rule {
     pub related: Vec<String>,
     /// Linter codes that mean this rule was broken.
     pub lint: Vec<String>,
+    /// How someone who needs the rule would ask. They only help to find it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asks: Vec<String>,
+    /// Signs that the rule bears on some work: a piece of code, or `file:` and a glob.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cues: Vec<String>,
     /// A mechanical check. Writ stores it and does not interpret it.
     pub check: Option<serde_json::Value>,
     /// The file or pack that it came from.

@@ -21,6 +21,8 @@ struct FrontMatter {
     conflicts_with: Option<Names>,
     related: Option<Names>,
     lint: Option<Names>,
+    asks: Option<Names>,
+    cues: Option<Names>,
     check: Option<serde_json::Value>,
 }
 
@@ -72,6 +74,8 @@ pub(super) fn read(front: &str, body: &str) -> Result<Rule, Fault> {
         conflicts_with: list(front.conflicts_with),
         related: list(front.related),
         lint: list(front.lint),
+        asks: list(front.asks),
+        cues: list(front.cues),
         check: front.check,
         ..Rule::new(front.id, title, body[start..end].trim())
     })
@@ -89,6 +93,8 @@ impl Rule {
             ("conflicts_with", &self.conflicts_with),
             ("related", &self.related),
             ("lint", &self.lint),
+            ("asks", &self.asks),
+            ("cues", &self.cues),
         ];
         for (key, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
             text += &format!("{key}: {}\n", json!(names));
