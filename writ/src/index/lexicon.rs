@@ -76,6 +76,7 @@ fn count(analyser: &mut Analyser, rule: &Rule) -> Counted {
         (Kind::Glob, or_any(&rule.paths)),
         (Kind::LintCode, rule.lint.clone()),
         (Kind::Always, rule.always.then(String::new).into_iter().collect()),
+        (Kind::Cued, rule.cues.first().map(|_| String::new()).into_iter().collect()),
     ];
     for (kind, names) in tags {
         counted.terms.extend(names.iter().map(|name| (kind.key(name), [0; 4])));

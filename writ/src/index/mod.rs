@@ -135,6 +135,11 @@ impl Index {
         self.read_all(self.tagged(Kind::Always, [""])?)
     }
 
+    /// The rules that list [cues](Rule::cues) and pass the query's filters.
+    pub fn with_cues(&self, query: &Query) -> Result<Vec<Rule>> {
+        self.read_all(self.tagged(Kind::Cued, [""])? & self.allowed(query)?)
+    }
+
     /// The rules that list a linter's code.
     pub fn with_lint_code(&self, code: &str) -> Result<Vec<Rule>> {
         self.read_all(self.tagged(Kind::LintCode, [code])?)

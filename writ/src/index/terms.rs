@@ -17,6 +17,7 @@ pub(super) enum Kind {
     Glob = b'g',
     LintCode = b'c',
     Always = b'a',
+    Cued = b'u',
 }
 
 impl Kind {
