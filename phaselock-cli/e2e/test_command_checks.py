@@ -1,6 +1,8 @@
 """Checks on the commands that the agent runs, and the Magento pack's guard of the database."""
 
-from harness import SECTIONS, plan_text
+import re
+
+from harness import SECTIONS, WORKSPACE, plan_text
 from linting import lint, program, rule_text, rules
 
 
@@ -30,6 +32,31 @@ def test_a_check_matches_the_parsed_command_and_never_a_mention(blank):
         "pnpm run note 'npm install'": None,
     }
     assert {command: refusing_rule(project, command, checks) for command in expected} == expected
+
+
+def test_the_manuals_examples_stop_the_spellings_that_agents_use(blank):
+    section = (WORKSPACE / "docs/rules.md").read_text().split("## Forbidding a command")[1]
+    examples = re.findall(r"```markdown\n(.*?)```", section, re.DOTALL)[:2]
+    project = blank.create({f".phaselock/rules/{n}.md": text for n, text in enumerate(examples)})
+    spellings = {
+        "TEAM-PNPM": [
+            "cd web && CI=1 npm test 2>&1 | tail",
+            "mise exec node@20 -- npm ci",
+            "nvm exec 20 npm i",
+            "volta run --node 20 npm i",
+            "corepack npm@10 i",
+            "cross-env A=1 npx tsc",
+        ],
+        "TEAM-PUSH": [
+            "git push -fu origin a",
+            "git push origin +a",
+            "git push --force-with-lease",
+            "git push --mirror",
+        ],
+        None: ["pnpm add npm-run-all", "which npm", "mise use npm", "git push --follow-tags origin fix-f"],
+    }
+    expected = {command: rule for rule, commands in spellings.items() for command in commands}
+    assert {command: refusing_rule(project, command, spellings) for command in expected} == expected
 
 
 def test_a_warning_comes_after_the_command_and_a_waiver_ends_a_denial(blank):

@@ -192,6 +192,14 @@ def test_judging_takes_one_key_each_and_resumes(project):
     assert "[y/n/s/q]" not in judge(project, "")
 
 
+def test_judging_can_add_a_query_to_a_rules_asks(project):
+    put_topics(project).put(f"{DATA}/queries.jsonl", jsonl([{"_id": "q", "text": "a deadlock: at checkout"}]))
+    judge(project, "a")
+    assert 'asks:\n  - "a deadlock: at checkout"\n---' in project.read(".phaselock/rules/LOCK-1.md")
+    assert labels(project) == [("q", "person", "LOCK-1", "1")]
+    assert json.loads(project.read(f"{DATA}/queries.jsonl"))["metadata"] == {"set": "ask"}
+
+
 def test_the_pool_holds_what_only_the_model_finds(with_model, project):
     put_topics(project).put(f"{DATA}/queries.jsonl", jsonl([{"_id": "q", "text": "invoice off by a penny"}]))
     assert "[y/n/s/q]" in judge(project, "nq")

@@ -385,7 +385,7 @@ pub enum Rules {
     },
     /// Suggest a rule; it is not in force until a person approves it
     Propose {
-        /// One rule in Markdown [default: standard input]
+        /// One rule in Markdown, with a few `asks` in its front matter [default: standard input]
         file: Option<PathBuf>,
     },
 }

@@ -46,6 +46,8 @@ struct Paths {
 #[derive(Deserialize, schemars::JsonSchema)]
 struct Proposal {
     /// One rule: YAML front matter with an `id`, a `# title`, and when it applies and what to do.
+    /// Under `asks` in the front matter, list four things that someone who needs the rule would
+    /// type, as tasks or symptoms and not in the rule's own words.
     markdown: String,
 }
 

@@ -51,11 +51,15 @@ pub struct RuleSettings {
     pub budget: usize,
     pub off: Vec<String>,
     pub severity: BTreeMap<String, writ::Severity>,
+    /// Instruction files, folders and globs, read where they lie. The index's stamp covers the
+    /// rules that they hold instead.
+    #[serde(skip_serializing)]
+    pub sources: Vec<String>,
 }
 
 impl Default for RuleSettings {
     fn default() -> Self {
-        Self { budget: 1000, off: Vec::new(), severity: BTreeMap::new() }
+        Self { budget: 1000, off: Vec::new(), severity: BTreeMap::new(), sources: Vec::new() }
     }
 }
 

@@ -48,7 +48,7 @@ use crate::{
         view::{self, Review},
     },
     rules::{
-        audit, book,
+        asks, audit, book,
         import::{self, Imported},
         index, languages, propose,
         queries::{self, RealQuery},
@@ -401,6 +401,14 @@ impl Engine {
     /// Gives its path.
     pub fn propose_rule(&self, markdown: &str) -> Result<String> {
         propose::propose_rule(&self.project()?, markdown)
+    }
+
+    /// Adds a real prompt to the `asks` of one of the team's rules, and gives the rule's file. Only
+    /// a person may.
+    pub fn add_ask(&self, rule: &str, prompt: &str) -> Result<String> {
+        let project = self.project()?;
+        person::require_terminal(&project)?;
+        asks::add(&project, rule, prompt)
     }
 
     /// Imports rule files, and the rule files in folders. A second import adds nothing.

@@ -11,7 +11,7 @@ use crate::{
     plan::progress::SliceStatus,
     project::Project,
     review::{handoff, pending},
-    rules::{book, index, propose},
+    rules::{book, index, propose, sources},
     setup::hook_checks,
     state::Waiver,
     sys::clock::{now, timestamp},
@@ -238,6 +238,9 @@ pub fn report(project: &Project) -> Result<Status> {
         .ok();
     let unreviewed_files: Vec<_> =
         ledger.iter().flat_map(Ledger::unreviewed).map(|file| file.path.clone()).collect();
+    warnings.extend(sources::read(project).withheld.iter().map(|file| {
+        format!("the agent's edit of {file} is not in force as rules until a person reviews it")
+    }));
     warnings.extend(hook_checks::warnings(project));
     warnings.extend(book::problems(project).iter().take(10).map(ToString::to_string));
     let (name, actor, next) = next_step(project, &access);

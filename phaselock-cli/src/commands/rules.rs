@@ -168,6 +168,15 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
                 "Proposed {}. It is not in force until a person runs `phaselock approve`.",
                 engine.propose_rule(&text)?
             )));
+            let mut proposed = writ::RuleBook::default();
+            proposed.read("proposal.md", text.as_bytes());
+            if proposed.rules.iter().any(|rule| rule.asks.is_empty() && !rule.always) {
+                say(
+                    "It has no `asks`, which help to find it. Add `asks: [\"...\", \"...\"]` to its \
+                     front matter, with four things that someone who needs it would type, as tasks \
+                     or symptoms and not in the rule's own words. Then propose it again.",
+                );
+            }
             Ok(true)
         }
     }

@@ -24,6 +24,7 @@ use crate::{
     lint,
     plan::{drafts, import},
     project::{Project, classes::classify, discovery},
+    rules::sources,
     state::{
         command::Occasion,
         store,
@@ -40,7 +41,7 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     let (mut has_handed_in, mut programs) = (false, Vec::new());
     match &hook.event.tool {
         Tool::Files(edits) => {
-            finish_explored_edits(hook, edits)?;
+            finish_edits(hook, edits)?;
             for file in edits
                 .iter()
                 .filter(|file| !matches!(file.edit, Edit::Remove))
@@ -110,13 +111,16 @@ pub fn answer(hook: &Hook) -> Result<Verdict> {
     Ok(if texts.is_empty() { Verdict::None } else { Verdict::Context(texts.join("\n")) })
 }
 
-fn finish_explored_edits(hook: &Hook, edits: &[FileEdit]) -> Result<()> {
+fn finish_edits(hook: &Hook, edits: &[FileEdit]) -> Result<()> {
     for edit in edits {
         let file = call::locate(hook, &edit.path, !matches!(edit.edit, Edit::Remove));
-        if let Some(project) = discovery::project_at(hook.environment, &file)
-            && exploration::active(&store::read(&project)?).is_some()
-        {
-            exploration::after_write(&project, &project.relative(&file))?;
+        let Some(project) = discovery::project_at(hook.environment, &file) else { continue };
+        let path = project.relative(&file);
+        if exploration::active(&store::read(&project)?).is_some() {
+            exploration::after_write(&project, &path)?;
+        }
+        if sources::edits::are_kept(&project, &path) {
+            sources::edits::finish(&project, &path)?;
         }
     }
     Ok(())

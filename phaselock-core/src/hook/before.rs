@@ -1,6 +1,6 @@
 //! The gate: what is decided before a tool runs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use phaselock_gate::{Action, Denial, Facts, Route, Target, decide, path::resolve};
 
@@ -13,8 +13,10 @@ use super::{
 use crate::{
     error::Result,
     host::{Edit, FileEdit, LONGEST_CONTEXT, Tool, Verdict},
-    project::{classes::classify, discovery, environment::TRIAL_VARIABLE},
+    project::{Project, classes::classify, discovery, environment::TRIAL_VARIABLE},
+    rules::sources,
     state::journal,
+    sys::files,
     text::clip,
 };
 
@@ -96,6 +98,24 @@ fn before_files(hook: &Hook, edits: &[FileEdit], guarded: &mut Guarded) -> Passa
             bound::check_write(hook, project, access, file, &edit.edit)?;
         }
     }
+    for ((edit, (file, _)), owner) in edits.iter().zip(&files).zip(&owners) {
+        if let Some(owner) = owner {
+            note_source_edit(hook, &guarded.0[*owner].0, file, &edit.edit)?;
+        }
+    }
     writes::log_passed(hook, &files, &owners, guarded);
     Ok(())
+}
+
+/// Keeps a write to a source of rules out of force, from before it happens.
+fn note_source_edit(hook: &Hook, project: &Project, file: &Path, edit: &Edit) -> Result<()> {
+    let path = project.relative(file);
+    if !sources::edits::are_kept(project, &path) {
+        return Ok(());
+    }
+    let after = match edit {
+        Edit::Remove => Some(String::new()),
+        edit => edit.outcome(|source| files::read_source(&call::locate(hook, source, true))),
+    };
+    sources::edits::note(project, &path, &sources::edits::present(project, &path), after.as_deref())
 }

@@ -23,6 +23,8 @@ pub struct Hook<'a> {
     /// The folder in which the hook's process started.
     pub folder: &'a Path,
     pub event: &'a Event,
+    /// The name of the host that called.
+    pub host: &'static str,
     /// Whether the host passes context from this event on to the model.
     pub takes_context: bool,
     /// Whether the host has a hook of its own for waiting, which it runs in the background.
@@ -43,7 +45,15 @@ impl<'a> Hook<'a> {
         let cwd = resolve(&base.join(given.unwrap_or_default()), true);
         let takes_context = protocol.takes_context.contains(&event.moment);
         let waits_in_background = protocol.waits_in_background;
-        Self { environment, folder, event, takes_context, waits_in_background, cwd }
+        Self {
+            environment,
+            folder,
+            event,
+            host: protocol.name,
+            takes_context,
+            waits_in_background,
+            cwd,
+        }
     }
 
     pub fn home(&self) -> Home<'_> {

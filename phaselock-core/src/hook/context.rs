@@ -13,9 +13,10 @@ use crate::{
     access::{self, Access, person},
     error::Result,
     host::{LONGEST_CONTEXT, Moment, Start, Verdict},
+    ledger::source_edits,
     lint::report::Report,
     project::Project,
-    rules::{index, languages, prompts},
+    rules::{index, languages, prompts, sources::summary},
     state::{State, command::Occasion, store},
     status,
     sys::{clock::now, files},
@@ -67,6 +68,7 @@ pub fn converse(hook: &Hook, project: &Project) -> Result<Verdict> {
         project,
         if is_prompt { Occasion::TurnEnded } else { Occasion::NextCall },
     )?;
+    source_edits::catch_up(project);
     if hook.event.moment == Moment::Start {
         languages::refresh(project);
         person::notice_host(project, &access.state)?;
@@ -142,8 +144,9 @@ pub fn tell(
             && (is_opening || !first_written.is_empty() || !news.report.findings.is_empty())
         {
             let room = room.saturating_sub(text.len() + RULES_HEADING.len() + 2);
+            let loaded = summary::loaded_by(project, hook.host, event.moment == Moment::Start);
             let mut briefing =
-                Briefing::new(session.rules_sent.clone(), project.config.rules.budget, room);
+                Briefing::new(&session.rules_sent | &loaded, project.config.rules.budget, room);
             let subjects = Subjects {
                 is_opening,
                 has_moved_on,
@@ -157,7 +160,7 @@ pub fn tell(
                 index::rebuild_later(project);
             }
             let (rules, sent) = briefing.finish();
-            session.rules_sent = sent;
+            session.rules_sent = &sent - &loaded;
             text.extend((!rules.is_empty()).then(|| format!("\n{RULES_HEADING}\n{rules}")));
         }
         let text = text.trim();

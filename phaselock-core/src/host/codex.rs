@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Protocol, Tools, Transcripts, Wiring, claude};
+use super::{Instructions, Protocol, Tools, Transcripts, Wiring, claude};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "codex",
@@ -26,6 +26,7 @@ pub const PROTOCOL: Protocol = Protocol {
         },
         project_of: |_| None,
     }),
+    instructions: Instructions { files: &["AGENTS.override.md"], fallback: Some(("AGENTS.md", &["AGENTS.override.md"])), ..Instructions::NONE },
     wiring: Some(Wiring {
         file: ".codex/hooks.json",
         user_file: Some(".codex/hooks.json"),

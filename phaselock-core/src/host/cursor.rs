@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
+use super::{Instructions, 
     Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools,
 };
 
@@ -33,6 +33,7 @@ pub const PROTOCOL: Protocol = Protocol {
     program: Some("cursor-agent"),
     marker_key: Some("cursor_version"),
     settings: &[".cursor/hooks.json"],
+    instructions: Instructions { files: &["AGENTS.md", "**/AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/**/*.mdc"], ..Instructions::NONE },
     wiring: Some(Wiring {
         file: ".cursor/hooks.json",
         user_file: Some(".cursor/hooks.json"),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, claude};
+use super::{Instructions, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, claude};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "devin",
@@ -32,6 +32,7 @@ pub const PROTOCOL: Protocol = Protocol {
     announcing_variable: Some("DEVIN_PROJECT_DIR"),
     settings: &[".devin/hooks.v1.json", ".devin/config.json", ".devin/config.local.json"],
     user_settings: &[".config/devin/"],
+    instructions: Instructions { files: &["AGENTS.md", "CLAUDE.md", ".devin/rules/*.md", ".windsurf/rules/*.md"], ..Instructions::NONE },
     wiring: Some(Wiring {
         file: ".devin/hooks.v1.json",
         signs: &[".devin", ".windsurf", ".windsurfrules"],

@@ -3,7 +3,7 @@
 
 use serde_json::json;
 
-use super::{
+use super::{Instructions, 
     Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude,
 };
 
@@ -38,6 +38,7 @@ pub const PROTOCOL: Protocol = Protocol {
             Some(root?.trim().into())
         },
     }),
+    instructions: Instructions { files: &["GEMINI.md", "**/GEMINI.md"], follows_imports: true, ..Instructions::NONE },
     wiring: Some(Wiring {
         file: ".gemini/settings.json",
         user_file: Some(".gemini/settings.json"),

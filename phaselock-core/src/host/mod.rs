@@ -1,6 +1,7 @@
 //! Translates each host's payloads into events, and verdicts into its replies. No policy is here.
 
 mod event;
+mod instructions;
 mod payload;
 mod protocol;
 mod reply;
@@ -10,6 +11,7 @@ mod tools;
 use std::{fmt, str::FromStr};
 
 pub(crate) use event::{Edit, Event, FileEdit, Moment, Replacement, Start, Tool, Verdict};
+pub(crate) use instructions::Instructions;
 pub(crate) use payload::Payload;
 pub(crate) use protocol::{Entry, Protocol, Transcripts, Wiring};
 pub(crate) use reply::LONGEST_CONTEXT;

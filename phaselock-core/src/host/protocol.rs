@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Event, Moment, Payload, Reply, Tools, Verdict};
+use super::{Event, Instructions, Moment, Payload, Reply, Tools, Verdict};
 
 /// All that is known of one host.
 pub struct Protocol {
@@ -50,6 +50,8 @@ pub struct Protocol {
     pub excludes_below: Option<&'static str>,
     /// Whether these parsed settings switch all hooks off.
     pub switches_hooks_off: fn(&Value) -> bool,
+    /// The instruction files that it loads by itself, whose rules it is not sent.
+    pub instructions: Instructions,
     pub transcripts: Option<Transcripts>,
     /// How `init` sets the host up, or `None` if there is nothing to set up.
     pub wiring: Option<Wiring>,
@@ -131,6 +133,7 @@ impl Protocol {
         placeholders: &[],
         excludes_below: None,
         switches_hooks_off: |_| false,
+        instructions: Instructions::NONE,
         transcripts: None,
         wiring: None,
     };

@@ -9,7 +9,8 @@ use std::{
 use phaselock_gate::{Class, Consequence, FoundChange, judge_change};
 
 use super::{
-    discards, exploration, git_moves, git_record::GitRecord, housekeeping, mentions, strays,
+    discards, exploration, git_moves, git_record::GitRecord, housekeeping, mentions, source_edits,
+    strays,
 };
 use crate::{
     access::{self, targets},
@@ -72,6 +73,9 @@ pub fn run(
     let (mut held, mut unknown, mut undone, mut free) = (Vec::new(), Vec::new(), Vec::new(), moved);
     for (change, facts) in changes.into_iter().zip(facts) {
         let consequence = judge_change(&facts);
+        if consequence != Consequence::Nothing {
+            source_edits::note(project, &change)?;
+        }
         if consequence == Consequence::Join {
             state.active_mut().map(|active| active.work.joined.insert(change.path.clone()));
             state.account_for(&change.path, change.after.as_ref());

@@ -19,6 +19,7 @@ mod mentions;
 pub mod publishing;
 pub mod restore;
 mod signed_reviews;
+pub mod source_edits;
 mod staging;
 pub mod strays;
 pub mod unreviewed;

@@ -16,7 +16,7 @@ use crate::{
     access::{decisions, desks, grants, person},
     error::{Error, Result, refuse},
     layout::{NO_PLAN, gate_path},
-    ledger::{base, blobs, strays},
+    ledger::{base, blobs, source_edits, strays},
     plan::{
         approval, candidate,
         signing::{self, PLAN_GATE},
@@ -346,6 +346,9 @@ pub fn approve(project: &Project, pending: &Pending, feedback: &Feedback) -> Res
     if matches!(pending.subject, Subject::Diff(_) | Subject::Rule { .. }) && !feedback.is_empty() {
         let remark = format!("The person approved: {outcome}{}", feedback.for_agent());
         decisions::restrict(project, &[], |decisions| decisions.tell(remark.clone()))?;
+    }
+    if matches!(pending.subject, Subject::Slice(_) | Subject::Diff(_)) {
+        source_edits::forget_reviewed(project);
     }
     journal::log(project, "approve", &outcome);
     Ok(outcome)

@@ -4,7 +4,7 @@ use phaselock_glob::Dialect;
 use phaselock_lint::Check;
 use writ::{Rule, RuleBook};
 
-use super::{packs, storefront};
+use super::{folders, packs, sources, storefront};
 use crate::{layout::RULES, project::Project, sys::files};
 
 /// Whether the config switches this rule off.
@@ -12,10 +12,14 @@ pub fn is_off(project: &Project, id: &str) -> bool {
     project.config.rules.off.iter().any(|glob| Dialect::PLAIN.matches(glob, id))
 }
 
-/// Loads the rules in force. The gate passes `with_corpora: false` to skip `.jsonl` files, which
-/// are large and hold no checks.
+/// Loads the rules in force. The gate passes `with_corpora: false` to skip `.jsonl` files and
+/// `rules.sources`, which take time to read and hold no checks.
 pub fn load(project: &Project, with_corpora: bool) -> RuleBook {
     let mut book = team_rules(project, with_corpora);
+    if with_corpora {
+        add_sources(project, &mut book);
+    }
+    book.rules.iter_mut().for_each(|rule| folders::widen(&project.root, rule));
     let (own, luma_themes) = (book.rules.len(), storefront::luma_themes(project));
     for (pack, text) in packs::rules(&project.config.packs) {
         let mut one = RuleBook::default();
@@ -59,9 +63,24 @@ pub fn team_rules(project: &Project, with_corpora: bool) -> RuleBook {
     book
 }
 
+/// Adds the rules of `rules.sources`.
+fn add_sources(project: &Project, book: &mut RuleBook) {
+    let found = sources::read(project);
+    book.problems.extend(found.problems);
+    for mut rule in found.rules {
+        // A rule that was also imported is there already.
+        let is_copy = |known: &Rule| known.id == rule.id && known.statement == rule.statement;
+        if !book.has(&rule.id) || !book.rules.iter().any(is_copy) {
+            book.add(rule);
+        }
+    }
+}
+
 /// The faults found in reading the team's rule files.
 pub fn problems(project: &Project) -> Vec<writ::Problem> {
-    team_rules(project, true).problems
+    let mut book = team_rules(project, true);
+    add_sources(project, &mut book);
+    book.problems
 }
 
 /// A rule's checks, limited to the rule's languages and paths.

@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
+use phaselock_gate::path::resolve;
 use serde::Serialize;
 use writ::{Rule, RuleBook};
 
-use super::{book, propose};
+use super::{book, imports, propose};
 use crate::{
     error::{Error, Result},
     layout::RULES,
@@ -87,12 +88,32 @@ fn rule_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(sources)
 }
 
+/// Reads the files, and those that they import. An import may not lead out of the project, or out
+/// of the folder of a file that was given from elsewhere, because its text would be committed.
 fn read_rules(project: &Project, sources: &[PathBuf], outcome: &mut Imported) -> Result<Vec<Rule>> {
-    let mut incoming = Vec::new();
+    let given: HashSet<_> = sources.iter().map(|file| resolve(file, false)).collect();
+    let mut starts = Vec::new();
     for source in sources {
-        let name = project.relative(&phaselock_gate::path::resolve(source, false));
+        std::fs::File::open(source).map_err(Error::io(source))?;
+        starts.push(resolve(source, false));
+    }
+    let read = |file: &Path| {
+        if given.contains(file) {
+            return Ok((file.to_owned(), std::fs::read(file).map_err(|error| error.to_string())?));
+        }
+        let real = resolve(file, true);
+        let mut folders = given.iter().filter_map(|file| file.parent()).chain([&*project.root]);
+        match folders.any(|folder| real.starts_with(folder)) {
+            true => Ok((real.clone(), imports::content_of(&real)?)),
+            false => Err("it lies outside the project; name it on the command line too".into()),
+        }
+    };
+    let mut followed = imports::follow(project, &starts, read);
+    outcome.problems.append(&mut followed.problems);
+    let mut incoming = Vec::new();
+    for (file, content) in followed.files {
         let mut book = RuleBook::default();
-        book.read(&name, &std::fs::read(source).map_err(Error::io(source))?);
+        book.read(&project.relative(&file), &content);
         outcome.problems.append(&mut book.problems);
         incoming.append(&mut book.rules);
     }

@@ -29,7 +29,7 @@ fn is_fresh(
     encoder: Option<&Encoder>,
     most_files: usize,
 ) -> bool {
-    stamp::is_current(project, index.note(), most_files)
+    stamp::is_index_current(project, index.note(), most_files)
         && encoder.is_none_or(|encoder| index.is_embedded_by(encoder))
 }
 
@@ -107,7 +107,7 @@ pub fn complete(project: &Project, progress: &dyn Fn(usize, usize)) -> Result<In
         previous => previous.ok(),
     };
     encoder.as_ref().map(Encoder::verify).transpose()?;
-    let (stamp, rules) = (json(&stamp::take(project)), book::load(project, true).rules);
+    let (stamp, rules) = (json(&stamp::take_for_index(project)), book::load(project, true).rules);
     if previous.is_none() && encoder.is_some() && rules.len() > 1000 {
         // Hooks can search by words while the vectors are computed.
         IndexBuilder::new(rules.clone()).note(&stamp).build()?.save(&index_file(project))?;

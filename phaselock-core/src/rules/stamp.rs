@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{packs, storefront};
+use super::{packs, sources::summary, storefront};
 use crate::{
     layout::RULES,
     project::Project,
@@ -20,6 +20,9 @@ pub struct Stamp {
     pub bytes: u64,
     /// A digest of every file's size and times, which also changes when a file is edited in place.
     detail: String,
+    /// A digest of the rules from `rules.sources`. Only the index's stamp has one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    sources: String,
 }
 
 /// Takes the stamp of the rules as they are now.
@@ -30,12 +33,28 @@ pub fn take(project: &Project) -> Stamp {
     Stamp {
         outline: outline(project, &folders),
         folders,
+        sources: String::new(),
         files: files.len(),
         bytes: files.iter().map(|(_, found)| found.len()).sum(),
         detail: short_digest(
             files.iter().map(|(_, found)| files::stamp(found) + " ").collect::<String>(),
         ),
     }
+}
+
+/// The stamp for the index, which also covers `rules.sources`. Those hold no checks, so the gate
+/// need not look at them.
+pub fn take_for_index(project: &Project) -> Stamp {
+    Stamp { sources: summary::current(project, true).digest, ..take(project) }
+}
+
+/// Whether the index's stamp still matches the rules. With no limit on the files, the sources are
+/// read anew too.
+pub fn is_index_current(project: &Project, stamp: &str, most_files: usize) -> bool {
+    serde_json::from_str::<Stamp>(stamp).is_ok_and(|mut stamp| {
+        let sources = summary::current(project, most_files == usize::MAX).digest;
+        std::mem::take(&mut stamp.sources) == sources && stamp.matches(project, most_files)
+    })
 }
 
 fn outline(project: &Project, folders: &[String]) -> String {
@@ -56,10 +75,14 @@ fn outline(project: &Project, folders: &[String]) -> String {
 /// Whether a stored stamp still matches the rules. With more than `most_files` rule files, only the
 /// folders are looked at, which is faster but misses an edit in place.
 pub fn is_current(project: &Project, stamp: &str, most_files: usize) -> bool {
-    serde_json::from_str::<Stamp>(stamp).is_ok_and(|stamp| match stamp.files {
-        files if files == 0 || files > most_files => {
-            stamp.outline == outline(project, &stamp.folders)
+    serde_json::from_str::<Stamp>(stamp).is_ok_and(|stamp| stamp.matches(project, most_files))
+}
+
+impl Stamp {
+    fn matches(&self, project: &Project, most_files: usize) -> bool {
+        match self.files == 0 || self.files > most_files {
+            true => self.outline == outline(project, &self.folders),
+            false => *self == take(project),
         }
-        _ => stamp == take(project),
-    })
+    }
 }

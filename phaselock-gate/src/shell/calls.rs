@@ -33,6 +33,11 @@ impl Walker<'_> {
                 }
                 _ => return,
             },
+            "cross-env" => words.iter().skip_while(|word| word.contains('=')).cloned().collect(),
+            "nvm" | "fnm" | "volta" | "asdf" | "mise" | "direnv" => match words {
+                [first, rest @ ..] if among(first, "exec x run") => managed_command(name, rest),
+                _ => return,
+            },
             "docker-compose" => return self.note_call("docker compose", words),
             _ => return,
         };
@@ -45,4 +50,19 @@ impl Walker<'_> {
             None
         });
     }
+}
+
+/// The command that a version manager runs, from the words after its `exec`.
+fn managed_command(manager: &str, words: &[String]) -> Vec<String> {
+    if manager == "mise" {
+        return words.iter().skip_while(|word| *word != "--").skip(1).cloned().collect();
+    }
+    let operands = Arguments::leading(words, "--using --node --npm --pnpm --yarn --env").operands;
+    let is_version = |word: &String| {
+        word.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
+            || word.starts_with("lts/")
+    };
+    let has_lead =
+        manager == "direnv" || (manager == "nvm" && operands.first().is_some_and(is_version));
+    operands.into_iter().skip(usize::from(has_lead)).collect()
 }

@@ -55,6 +55,7 @@ pub(super) fn among(word: &str, list: &str) -> bool {
 /// A program's name without its folder, its extension or its version.
 pub(super) fn program_name(word: &str) -> &str {
     let name = word.rsplit('/').next().unwrap_or(word);
+    let name = name.split_once('@').map_or(name, |(name, _)| name);
     let name = [".exe", ".cmd", ".phar"].iter().fold(name, |name, end| name.trim_end_matches(end));
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "n98-magerun" | "magerun" => "magerun",
@@ -150,7 +151,7 @@ impl<'a> Given<'a> {
         let rows = SYNONYMS.iter().filter(|(program, with, same)| {
             *program == self.program
                 && (with.is_empty() || wanted.iter().any(|word| word == with))
-                && word.split('|').any(|word| among(word, same))
+                && word.split('|').any(|word| among(word.trim_end_matches('*'), same))
         });
         word.split('|').chain(rows.flat_map(|(.., same)| same.split(' '))).collect()
     }
@@ -223,6 +224,9 @@ mod tests {
             ("git push --force", "git push origin +feature/a", true),
             ("git push --force", "git push --force-with-lease", false),
             ("git push --force*", "git push --force-with-lease=main", true),
+            ("git push --force*", "git push -fu origin a", true),
+            ("git push --force*", "git push origin +a", true),
+            ("npm", "npm@10 ci", true),
             ("git push --force", "git push", false),
             ("git push", "git --no-pager stash push", false),
             ("git commit --no-verify", "git commit -m --no-verify", false),

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use super::imports;
 use crate::Rule;
 
 /// A paragraph of only a few words, such as "Key principles", is a label for what follows and not a
@@ -125,6 +126,7 @@ fn split(body: &str, keeps_steps: bool) -> Vec<(Vec<String>, String, String)> {
                 }
             }
             Tag::HtmlBlock if text.starts_with("<!--") => {}
+            Tag::Paragraph if imports::are_all(text) => {}
             Tag::Paragraph
                 if text.len() < 160
                     && (text.trim_end_matches('*').ends_with(':')
@@ -147,7 +149,9 @@ fn split(body: &str, keeps_steps: bool) -> Vec<(Vec<String>, String, String)> {
             _ => pieces.push((context(&headings), text.to_owned(), String::new())),
         }
     }
-    pieces.retain(|(_, statement, _)| statement.contains(char::is_alphabetic));
+    pieces.retain(|(_, statement, _)| {
+        statement.contains(char::is_alphabetic) && !imports::are_all(statement)
+    });
     pieces.iter_mut().for_each(|piece| piece.2 = piece.2.trim().to_owned());
     pieces
 }

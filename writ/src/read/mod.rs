@@ -2,6 +2,7 @@
 
 pub(crate) mod beir;
 mod book;
+mod imports;
 mod instructions;
 mod markdown;
 mod native;
@@ -78,6 +79,17 @@ impl RuleBook {
                 }
             }
         }
+    }
+
+    /// The paths that a file imports with `@path`, as they are written. The caller finds and reads
+    /// those files. A `.jsonl` corpus imports nothing.
+    pub fn imports(name: &str, content: &[u8]) -> Vec<String> {
+        if name.to_lowercase().ends_with(".jsonl") {
+            return Vec::new();
+        }
+        let text = String::from_utf8_lossy(content);
+        let text = text.trim_start_matches('\u{feff}');
+        imports::named_in(markdown::split_front_matter(text).map_or(text, |(_, body)| body))
     }
 
     /// Adds one rule, unless its id is taken.

@@ -50,7 +50,11 @@ pub fn judge(engine: &Engine, folder: &Path) -> Outcome {
     };
     say("Does the rule help with the query?  y yes · n no · s skip this query · q quit. \
          Each answer is saved at once.");
-    for (question, number) in data.questions.iter().zip(1..) {
+    let is_own_book = data.rules.is_empty();
+    if is_own_book {
+        say("For a rule of your team's, a says yes and adds the query to the rule's `asks`.");
+    }
+    for (question, number) in data.questions.clone().iter().zip(1..) {
         'rules: for rule in unjudged_pool(question, &data.qrels, &index, encoder.as_ref())? {
             say(format!(
                 "\n{} {}",
@@ -61,6 +65,17 @@ pub fn judge(engine: &Engine, folder: &Path) -> Outcome {
             let grade = loop {
                 match terminal.read_key()? {
                     Key::Char('y') => break 1,
+                    Key::Char('a') if is_own_book => match engine.add_ask(&rule.id, &question.text)
+                    {
+                        Ok(file) => {
+                            // The rule now quotes the query, so it no longer tests retrieval.
+                            data.questions[number - 1].metadata.insert("set".into(), "ask".into());
+                            data.save_questions(folder)?;
+                            say(safe(&format!("Added to {file}.")));
+                            break 1;
+                        }
+                        Err(error) => say(safe(&format!("Not added: {error}.\n[y/n/s/q]"))),
+                    },
                     Key::Char('n') => break 0,
                     Key::Char('s') => break 'rules,
                     Key::Char('q') | Key::Escape | Key::CtrlC => return Ok(true),
