@@ -171,11 +171,9 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
             let mut proposed = writ::RuleBook::default();
             proposed.read("proposal.md", text.as_bytes());
             if proposed.rules.iter().any(|rule| rule.asks.is_empty() && !rule.always) {
-                say(
-                    "It has no `asks`, which help to find it. Add `asks: [\"...\", \"...\"]` to its \
+                say("It has no `asks`, which help to find it. Add a list named `asks` to its \
                      front matter, with four things that someone who needs it would type, as tasks \
-                     or symptoms and not in the rule's own words. Then propose it again.",
-                );
+                     or symptoms and not in the rule's own words. Then propose it again.");
             }
             Ok(true)
         }

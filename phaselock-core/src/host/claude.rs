@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Instructions, 
-    Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Tools, Transcripts, Verdict,
-    Wiring,
+use super::{
+    Entry, Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tool, Tools,
+    Transcripts, Verdict, Wiring,
 };
 
 pub const EVENTS: &[(&str, Moment)] = &[
@@ -64,7 +64,11 @@ pub const PROTOCOL: Protocol = Protocol {
         typed_prompt,
         project_of: |_| None,
     }),
-    instructions: Instructions { files: &["CLAUDE.md", ".claude/CLAUDE.md", "**/CLAUDE.md", ".claude/rules/**/*.md"], fallback: Some(("AGENTS.md", &["CLAUDE.md", ".claude/CLAUDE.md"])), follows_imports: true },
+    instructions: Instructions {
+        files: &["CLAUDE.md", ".claude/CLAUDE.md", "**/CLAUDE.md", ".claude/rules/**/*.md"],
+        fallback: Some(("AGENTS.md", &["CLAUDE.md", ".claude/CLAUDE.md"])),
+        follows_imports: true,
+    },
     wiring: Some(Wiring {
         file: ".claude/settings.json",
         local_file: Some(".claude/settings.local.json"),

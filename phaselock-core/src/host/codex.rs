@@ -26,7 +26,11 @@ pub const PROTOCOL: Protocol = Protocol {
         },
         project_of: |_| None,
     }),
-    instructions: Instructions { files: &["AGENTS.override.md"], fallback: Some(("AGENTS.md", &["AGENTS.override.md"])), ..Instructions::NONE },
+    instructions: Instructions {
+        files: &["AGENTS.override.md"],
+        fallback: Some(("AGENTS.md", &["AGENTS.override.md"])),
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".codex/hooks.json",
         user_file: Some(".codex/hooks.json"),

@@ -3,7 +3,9 @@
 
 use serde_json::json;
 
-use super::{Instructions, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude};
+use super::{
+    Instructions, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude,
+};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "copilot",
@@ -53,7 +55,17 @@ pub const PROTOCOL: Protocol = Protocol {
         },
         project_of: |_| None,
     }),
-    instructions: Instructions { files: &["AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md", ".claude/rules/**/*.md"], ..Instructions::NONE },
+    instructions: Instructions {
+        files: &[
+            "AGENTS.md",
+            "CLAUDE.md",
+            "GEMINI.md",
+            ".github/copilot-instructions.md",
+            ".github/instructions/**/*.instructions.md",
+            ".claude/rules/**/*.md",
+        ],
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".github/hooks/phaselock.json",
         user_file: Some(".copilot/hooks/phaselock.json"),

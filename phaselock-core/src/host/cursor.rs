@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Instructions, 
-    Entry, Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict, Wiring, tools,
+use super::{
+    Entry, Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict,
+    Wiring, tools,
 };
 
 pub const PROTOCOL: Protocol = Protocol {
@@ -33,7 +34,16 @@ pub const PROTOCOL: Protocol = Protocol {
     program: Some("cursor-agent"),
     marker_key: Some("cursor_version"),
     settings: &[".cursor/hooks.json"],
-    instructions: Instructions { files: &["AGENTS.md", "**/AGENTS.md", "CLAUDE.md", ".cursorrules", ".cursor/rules/**/*.mdc"], ..Instructions::NONE },
+    instructions: Instructions {
+        files: &[
+            "AGENTS.md",
+            "**/AGENTS.md",
+            "CLAUDE.md",
+            ".cursorrules",
+            ".cursor/rules/**/*.mdc",
+        ],
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".cursor/hooks.json",
         user_file: Some(".cursor/hooks.json"),

@@ -32,7 +32,10 @@ pub const PROTOCOL: Protocol = Protocol {
     announcing_variable: Some("DEVIN_PROJECT_DIR"),
     settings: &[".devin/hooks.v1.json", ".devin/config.json", ".devin/config.local.json"],
     user_settings: &[".config/devin/"],
-    instructions: Instructions { files: &["AGENTS.md", "CLAUDE.md", ".devin/rules/*.md", ".windsurf/rules/*.md"], ..Instructions::NONE },
+    instructions: Instructions {
+        files: &["AGENTS.md", "CLAUDE.md", ".devin/rules/*.md", ".windsurf/rules/*.md"],
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".devin/hooks.v1.json",
         signs: &[".devin", ".windsurf", ".windsurfrules"],

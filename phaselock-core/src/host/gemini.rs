@@ -3,8 +3,9 @@
 
 use serde_json::json;
 
-use super::{Instructions, 
-    Event, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict, Wiring, claude,
+use super::{
+    Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict,
+    Wiring, claude,
 };
 
 pub const PROTOCOL: Protocol = Protocol {
@@ -38,7 +39,11 @@ pub const PROTOCOL: Protocol = Protocol {
             Some(root?.trim().into())
         },
     }),
-    instructions: Instructions { files: &["GEMINI.md", "**/GEMINI.md"], follows_imports: true, ..Instructions::NONE },
+    instructions: Instructions {
+        files: &["GEMINI.md", "**/GEMINI.md"],
+        follows_imports: true,
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".gemini/settings.json",
         user_file: Some(".gemini/settings.json"),

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Instructions, Event, Moment, Moment::*, Payload, Protocol, Reply, Tool, Verdict, Wiring, tools};
+use super::{
+    Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tool, Verdict, Wiring, tools,
+};
 
 pub const PROTOCOL: Protocol = Protocol {
     name: "windsurf",
@@ -23,7 +25,10 @@ pub const PROTOCOL: Protocol = Protocol {
     read_only_events: &["pre_read_code"],
     settings: &[".windsurf/hooks.json", ".devin/hooks.json"],
     user_settings: &[".codeium/windsurf/hooks.json"],
-    instructions: Instructions { files: &["AGENTS.md", ".windsurfrules", ".windsurf/rules/*.md"], ..Instructions::NONE },
+    instructions: Instructions {
+        files: &["AGENTS.md", ".windsurfrules", ".windsurf/rules/*.md"],
+        ..Instructions::NONE
+    },
     wiring: Some(Wiring {
         file: ".windsurf/hooks.json",
         user_file: Some(".codeium/windsurf/hooks.json"),

@@ -67,7 +67,7 @@ pub fn team_rules(project: &Project, with_corpora: bool) -> RuleBook {
 fn add_sources(project: &Project, book: &mut RuleBook) {
     let found = sources::read(project);
     book.problems.extend(found.problems);
-    for mut rule in found.rules {
+    for rule in found.rules {
         // A rule that was also imported is there already.
         let is_copy = |known: &Rule| known.id == rule.id && known.statement == rule.statement;
         if !book.has(&rule.id) || !book.rules.iter().any(is_copy) {

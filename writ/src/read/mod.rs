@@ -68,7 +68,7 @@ impl RuleBook {
     /// Adds the rules in a file. The format is recognised from its path, `name`, and its content.
     pub fn read(&mut self, name: &str, content: &[u8]) {
         let parsed = match std::str::from_utf8(content) {
-            Ok(text) => parse(name, &text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+            Ok(text) => parse(name, &plain(text)),
             Err(error) => vec![Err((1, format!("{error}; save the file as UTF-8")))],
         };
         for outcome in parsed {
@@ -87,9 +87,8 @@ impl RuleBook {
         if name.to_lowercase().ends_with(".jsonl") {
             return Vec::new();
         }
-        let text = String::from_utf8_lossy(content);
-        let text = text.trim_start_matches('\u{feff}');
-        imports::named_in(markdown::split_front_matter(text).map_or(text, |(_, body)| body))
+        let text = &plain(&String::from_utf8_lossy(content));
+        imports::named_in(markdown::split_front_matter(text).map_or(&**text, |(_, body)| body))
     }
 
     /// Adds one rule, unless its id is taken.
@@ -111,6 +110,11 @@ impl RuleBook {
     pub fn has(&self, id: &str) -> bool {
         self.sources.contains_key(id)
     }
+}
+
+/// A text without its byte order mark, and with one kind of line end.
+fn plain(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn parse(name: &str, text: &str) -> Vec<Result<Rule, Fault>> {

@@ -41,7 +41,8 @@ pub fn are_kept(project: &Project, path: &str) -> bool {
 
 /// A text without what differs between editors: the byte order mark and the line ends.
 pub fn plain(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').lines().flat_map(|line| [line, "\n"]).collect()
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    text.lines().flat_map(|line| [line, "\n"]).collect()
 }
 
 /// A link says the same as a file that only imports its target.
@@ -96,12 +97,13 @@ pub fn note(project: &Project, path: &str, before: &str, after: Option<&str>) ->
     })
 }
 
-/// Completes the edit that a file tool has just made, if its content was not known beforehand.
+/// Completes the edit that a file tool has just made. What it wrote may differ from what was
+/// announced, since some hosts match the old text loosely.
 pub fn finish(project: &Project, path: &str) -> Result<()> {
     update(project, |edits| {
         let now = present(project, path);
         let last = edits.files.get_mut(path).and_then(|edits| edits.last_mut());
-        if let Some(last) = last.filter(|last| last.after.is_none()) {
+        if let Some(last) = last {
             last.after = Some(now);
         }
     })

@@ -156,7 +156,7 @@ impl Sources {
                 && self.files.iter().any(|listed| listed == name)
         });
         for mut rule in book.rules {
-            // A check can deny a write or run a program, so it must lie where the agent never writes.
+            // A check can deny a write or run a program, so it must lie in a protected file.
             if rule.check.take().is_some() {
                 let message = "its `check` is not in force; move the rule to .phaselock/rules";
                 self.problems.push(Problem::new(name, message));
