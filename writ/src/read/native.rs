@@ -54,7 +54,8 @@ pub(super) fn read(front: &str, body: &str) -> Result<Rule, Fault> {
     }
     let front: FrontMatter = serde_saphyr::from_str(front).map_err(|error| {
         let line = error.location().map_or(1, |at| at.line() as usize);
-        (line, format!("{}; correct the front matter", error.without_snippet()))
+        let hint = if front.contains('\u{a0}') { ", which holds a no-break space" } else { "" };
+        (line, format!("{}; correct the front matter{hint}", error.without_snippet()))
     })?;
     if front.id.is_empty() || front.id.contains(char::is_whitespace) {
         return Err((2, "`id` must be one word, such as PHP-DEBUG-001".into()));
