@@ -83,6 +83,8 @@ def open_slice(project):
     yield event(project, "stop")
     for name in ("lint --json", "lint --format json", "lint --format sarif", "status --json", "plan graph --json"):
         yield command(project, name)
+    yield command(project, "rules why --json")
+    yield command(project, "rules check --json")
     yield command(project, "slice done --json")
     yield command(project, "review --json")
     yield tool(project, "status")

@@ -378,6 +378,13 @@ pub enum Rules {
     },
     /// Find faults in the rule book, and prove each check against its examples
     Check(Json),
+    /// Show the rules that a conversation was sent, and why
+    Why {
+        /// The host's id of the conversation, or its start [default: the latest]
+        conversation: Option<String>,
+        #[command(flatten)]
+        json: Json,
+    },
     /// Bring in Cursor, Windsurf, Copilot, CLAUDE.md, AGENTS.md, BEIR or Markdown rules
     Import {
         #[arg(required = true)]

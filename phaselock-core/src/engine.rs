@@ -52,6 +52,7 @@ use crate::{
         import::{self, Imported},
         index, languages, propose,
         queries::{self, RealQuery},
+        sent::{self, RuleUse, SentRules},
     },
     setup::{
         doctor::{self, Diagnosis},
@@ -375,6 +376,17 @@ impl Engine {
     /// A sentence for each check whose `command` could be a script or a forbidden command.
     pub fn ambiguous_checks(&self) -> Result<Vec<String>> {
         Ok(audit::ambiguous_checks(&self.project()?))
+    }
+
+    /// The rules that a conversation was sent, and why. The start of its id is enough; without one,
+    /// it is the conversation that was last sent a rule.
+    pub fn sent_rules(&self, conversation: Option<&str>) -> Result<SentRules> {
+        sent::in_conversation(&self.project()?, conversation.unwrap_or_default())
+    }
+
+    /// Which of these rules were sent most in this work tree, and which never.
+    pub fn rule_use(&self, rules: &[writ::Rule]) -> Result<RuleUse> {
+        Ok(sent::usage(&self.project()?, rules))
     }
 
     /// The embedding model, if it is installed.

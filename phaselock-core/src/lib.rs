@@ -62,10 +62,15 @@ pub use review::{
     handoff::{Evidence, TestRun},
     looks::LastLook,
     pending::{Pending, PlanView, Subject},
+    to_judge::RuleToJudge,
     verify::Verification,
     view::Review,
 };
-pub use rules::{import::Imported, queries::RealQuery};
+pub use rules::{
+    import::Imported,
+    queries::RealQuery,
+    sent::{RuleUse, SendReason, SentRule, SentRules},
+};
 pub use setup::{
     doctor::{Diagnosis, Health},
     edits::Changes,

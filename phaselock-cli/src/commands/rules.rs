@@ -10,7 +10,7 @@ use writ::{Hit, RuleBook};
 use crate::{
     Outcome,
     arguments::Rules,
-    view::{self, counted, one_line, safe, say, show},
+    view::{self, counted, one_line, rule_use, safe, say, show},
 };
 
 /// Runs `build` with a progress bar, which disappears as soon as the last rule is embedded.
@@ -126,6 +126,7 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
         Rules::Check(json) => {
             let RuleBook { rules, problems, .. } = engine.check_rules()?;
             let (count, ambiguous) = (rules.len(), engine.ambiguous_checks()?);
+            let usage = engine.rule_use(&rules)?;
             let summary =
                 format!("{}, {}.", counted(count, "rule"), counted(problems.len(), "problem"));
             let text = |_: &_| {
@@ -133,14 +134,23 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
                     .iter()
                     .map(|problem| safe(&format!("{problem}\n")))
                     .chain(ambiguous.iter().map(|note| safe(&format!("{note}\n"))))
-                    .chain([summary])
+                    .chain([rule_use::usage(&usage), summary])
                     .collect()
             };
             let mut report = json!({"rules": count, "problems": problems});
+            let most = usage.most.iter().map(|(id, times)| json!({"id": id, "times": times}));
+            report["sent"] = json!({
+                "conversations": usage.conversations,
+                "most": Vec::from_iter(most),
+                "never": usage.never,
+            });
             if !ambiguous.is_empty() {
                 report["ambiguous"] = json!(ambiguous);
             }
             show(json, &report, text, problems.is_empty())
+        }
+        Rules::Why { conversation, json } => {
+            show(json, &engine.sent_rules(conversation.as_deref())?, rule_use::why, true)
         }
         Rules::Import { paths } => {
             let imported = engine.import_rules(&paths)?;

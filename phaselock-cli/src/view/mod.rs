@@ -6,6 +6,7 @@ mod inbox;
 pub mod page;
 mod reports;
 mod review;
+pub mod rule_use;
 
 use std::{fmt::Display, io::Write};
 

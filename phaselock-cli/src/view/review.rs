@@ -1,7 +1,9 @@
 //! What a person reads before deciding, in the terminal.
 
 use console::style;
-use phaselock_core::{Evidence, FileDiff, LastLook, Pending, PlanView, Review, Subject, TestRun};
+use phaselock_core::{
+    Evidence, FileDiff, LastLook, Pending, PlanView, Review, RuleToJudge, Subject, TestRun,
+};
 use phaselock_lint::{Finding, Outcome, Severity};
 
 use super::{
@@ -198,6 +200,19 @@ fn evidence(evidence: &Evidence) -> String {
     )
 }
 
+/// Where in the diff a rule bears.
+pub fn place_of(rule: &RuleToJudge) -> String {
+    rule.cue.as_ref().map_or(rule.path.clone(), |cue| format!("`{cue}` in {}", rule.path))
+}
+
+fn to_judge(rules: &[RuleToJudge]) -> String {
+    let entry = |rule: &RuleToJudge| {
+        let title = one_line(&format!("[{}] {}", rule.id, rule.title));
+        format!("? {title}\n  {}", style(one_line(&place_of(rule))).dim())
+    };
+    heading("Rules for you to judge") + &lines(rules, entry)
+}
+
 pub fn handed_in(outcome: &Evidence) -> String {
     format!("{}\n{}", evidence(outcome), one_line(&outcome.next))
 }
@@ -252,6 +267,7 @@ fn review_to(extent: Extent, review: &Review) -> String {
         format!("\n{:12}{}  {}", "", one_line(file.as_str()), style("planned, not changed").dim())
     }));
     text.extend(review.evidence.remark.iter().map(|remark| heading("Last time") + &quoted(remark)));
+    text.extend((!review.to_judge.is_empty()).then(|| to_judge(&review.to_judge)));
     match is_slice {
         true => text + &heading("Evidence") + &evidence(&review.evidence),
         false => {

@@ -139,7 +139,7 @@ pub fn tell(
         }
         let first_written = session.notice_files(&news.files);
         if project.fault.is_none()
-            && (is_opening || !first_written.is_empty() || !news.report.findings.is_empty())
+            && (is_opening || !news.files.is_empty() || !news.report.findings.is_empty())
         {
             let room = room.saturating_sub(text.len() + RULES_HEADING.len() + 2);
             let mut briefing =
@@ -147,6 +147,7 @@ pub fn tell(
             let subjects = Subjects {
                 is_opening,
                 has_moved_on,
+                written: &news.files,
                 first_written,
                 findings: &news.report.findings,
             };

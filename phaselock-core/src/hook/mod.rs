@@ -13,6 +13,7 @@ mod session;
 mod shell;
 mod stop;
 mod waiting;
+mod work_rules;
 mod writes;
 
 use std::{

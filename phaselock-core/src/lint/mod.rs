@@ -46,9 +46,7 @@ pub fn new_in_work(
     stage: Stage,
 ) -> Result<Report> {
     let (active, decisions) = (state.active(), &state.decisions);
-    let baseline = active.map(|active| &active.work.baseline).or(decisions.baseline.as_ref());
-    let mut earlier = baseline
-        .map_or_else(|| earlier_at(project, "HEAD"), |id| Ok(Earlier::saved(project, id)))?;
+    let mut earlier = before_work(project, state)?;
     earlier.owed =
         active.filter(|_| stage == Stage::SliceDone).map_or(&[], |active| &active.work.owed);
     let paths: BTreeSet<_> =
@@ -60,6 +58,18 @@ pub fn new_in_work(
         report.findings.into_iter().partition(|finding| timing::is_due(finding, stage, &upcoming));
     report.waive(&decisions.waivers);
     Ok(report)
+}
+
+/// The file's text before the work, if it had any.
+pub fn text_before_work(project: &Project, state: &State, path: &str) -> Result<Option<String>> {
+    before_work(project, state)?.text(path)
+}
+
+fn before_work<'a>(project: &'a Project, state: &State) -> Result<Earlier<'a>> {
+    let of_slice = state.active().map(|active| &active.work.baseline);
+    of_slice
+        .or(state.decisions.baseline.as_ref())
+        .map_or_else(|| earlier_at(project, "HEAD"), |id| Ok(Earlier::saved(project, id)))
 }
 
 fn earlier_at<'a>(project: &'a Project, revision: &str) -> Result<Earlier<'a>> {

@@ -15,5 +15,6 @@ mod shop_files;
 mod test_output;
 
 mod takeover;
+pub mod to_judge;
 pub mod verify;
 pub mod view;

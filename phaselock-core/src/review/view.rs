@@ -14,6 +14,7 @@ use super::{
     handoff::{self, Evidence, Handoff},
     looks::{self, LastLook},
     queue, shop_files,
+    to_judge::{self, RuleToJudge},
 };
 use crate::{
     access,
@@ -65,6 +66,8 @@ pub struct Review {
     /// The rule behind each finding that has one, by the finding's `rule`.
     #[serde(skip)]
     pub rules: BTreeMap<String, Rule>,
+    /// At most five rules that bear on the diff and have no check.
+    pub to_judge: Vec<RuleToJudge>,
     /// What the tools found.
     #[serde(flatten)]
     pub evidence: Evidence,
@@ -112,13 +115,15 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
     let invariants = plan.as_ref().and_then(|plan| plan.section("Invariants"));
     let look = looks::key(&handoff.plan, Some(&slice.id));
     let is_untouched = |glob: &&Pattern| files.iter().all(|file| !glob.matches(&file.path));
+    let rules = book::load(project, false).rules;
     Ok(Review {
         plan: handoff.plan.clone(),
         title: plan.as_ref().map_or("", Plan::title).to_owned(),
         intent: plan.as_ref().map_or("", Plan::body).trim().to_owned(),
         invariants: invariants.map_or("", |section| section.text.trim()).to_owned(),
         last_look: looks::last(project, &state.decisions, &look, &files),
-        rules: rules_behind(project, &evidence.findings),
+        rules: rules_behind(&rules, &evidence.findings),
+        to_judge: to_judge::choose(&rules, &files),
         slice: slice.id.clone(),
         tier: active.map(|active| active.tier),
         state: match active {
@@ -144,8 +149,7 @@ pub fn of_handoff(project: &Project, state: &State, handoff: &Handoff) -> Result
     })
 }
 
-fn rules_behind(project: &Project, findings: &[Finding]) -> BTreeMap<String, Rule> {
-    let rules = std::cell::LazyCell::new(|| book::load(project, false).rules);
+fn rules_behind(rules: &[Rule], findings: &[Finding]) -> BTreeMap<String, Rule> {
     let with_rule = |finding: &Finding| {
         // A rule may list a whole sniff, such as `Magento2.Security.XssTemplate`.
         let sniff = finding.rule.rsplit_once('.').map(|(sniff, _)| sniff);

@@ -6,7 +6,7 @@ use phaselock_gate::shell::Shell;
 use phaselock_lint::{Check, extension_for};
 use writ::{Example, IndexBuilder, Rule, RuleBook};
 
-use super::book;
+use super::{bearing::cue::Cue, book};
 use crate::{error::Result, host::LONGEST_CONTEXT, layout::CONFIG, project::Project};
 
 /// The file name under which an example is checked. A code fence may give one after its language;
@@ -100,6 +100,13 @@ pub fn check_rules(project: &Project) -> Result<RuleBook> {
                 .into_iter()
                 .map(|fault| writ::Problem::new(&rule.source, fault)),
         );
+    }
+    for rule in &book.rules {
+        let faults = rule.cues.iter().filter_map(|cue| Some((cue, Cue::parse(cue).fault()?)));
+        problems.extend(faults.map(|(cue, fault)| {
+            let message = format!("the cue `{cue}` of rule {} never counts: {fault}", rule.id);
+            writ::Problem::new(&rule.source, message)
+        }));
     }
     let unknown = project
         .config

@@ -1,6 +1,7 @@
 //! The rules in force, their index, and what is learned about them.
 
 pub mod audit;
+pub mod bearing;
 pub mod book;
 pub mod import;
 pub mod index;
@@ -9,6 +10,7 @@ pub mod packs;
 pub mod prompts;
 pub mod propose;
 pub mod queries;
+pub mod sent;
 pub mod stamp;
 mod storefront;
 pub mod unread;

@@ -102,6 +102,7 @@ fn beside(showing: &Showing, tabs: &[Tab]) -> Markup {
     html! {
         @if let Some(review) = showing.review() {
             (evidence::checks(review))
+            (evidence::to_judge(review))
             @for (number, tab) in tabs.iter().enumerate() {
                 @if let Some(part) = tab.part {
                     div data-tab=(number) hidden[number > 0] { (files::list(showing, part)) }

@@ -4,7 +4,10 @@ use maud::{Markup, PreEscaped, html};
 use phaselock_core::{Review, SliceStatus};
 
 use super::markdown;
-use crate::view::{graph::svg, review::verdicts};
+use crate::view::{
+    graph::svg,
+    review::{place_of, verdicts},
+};
 
 pub fn graph(slices: &[SliceStatus]) -> Markup {
     html! {
@@ -42,6 +45,23 @@ pub fn checks(review: &Review) -> Markup {
                     }
                 }
                 @for finding in &evidence.findings { p.detail { (finding.to_string()) } }
+            }
+        }
+    }
+}
+
+pub fn to_judge(review: &Review) -> Markup {
+    html! {
+        @if !review.to_judge.is_empty() {
+            section.card.to-judge {
+                h2 { "Rules for you to judge" }
+                @for rule in &review.to_judge {
+                    details {
+                        summary { (rule.title) }
+                        p { code { (rule.id) } " " (rule.statement) }
+                    }
+                    p.place { (with_code(&place_of(rule))) }
+                }
             }
         }
     }

@@ -29,6 +29,7 @@ pub fn review_page(review: &Review) -> String {
         div.columns {
             div.beside {
                 (evidence::checks(review))
+                (evidence::to_judge(review))
                 section.card {
                     h2 { "Files" }
                     ul.files {
