@@ -59,7 +59,8 @@ def replay(repository, commit, files, folder):
     present = text(repository, "ls-tree", "--name-only", f"{commit}^", "--", *files, *MANIFESTS).splitlines()
     before = {path: git(repository, "show", f"{commit}^:{path}") for path in present}
     project = Project(folder / "project", folder / "home").create(before, "--host", "claude", "--no-model")
-    message = text(repository, "show", "-s", "--format=%s %b", commit).replace("\n", " ")
+    # The start of a comment would hide the plan's later sections.
+    message = " ".join(text(repository, "show", "-s", "--format=%s %b", commit).replace("<!--", "").split())
     body = "".join(f"## {heading}\nAs the commit says: {message}\n" for heading in HEADINGS)
     project.put(".phaselock/plans/commit.md", plan_text({"work": files}, body=body))
     project.approve()

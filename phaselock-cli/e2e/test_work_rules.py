@@ -59,7 +59,8 @@ def test_each_rule_comes_once_at_its_moment_and_the_reason_is_kept(cued):
 
 def test_the_review_lists_what_the_diff_adds_and_no_check_decides(cued, tmp_path):
     cued.open({"all": ["src/cart.py"]})
-    cued.write("src/cart.py", "page = requests.get(url)\nnow = utcnow()\nfile = open(name)\n")
+    added = "def stamp(clock):\n    return clock.utcnow(), open(__file__)\n"
+    cued.write("src/cart.py", cued.read("src/cart.py") + added)
     cued.ok("slice", "done")
     listed = cued.json("review")["to_judge"]
     assert [(rule["id"], rule["path"], rule["cue"]) for rule in listed] == [("TIME-1", "src/cart.py", "utcnow(")]

@@ -127,6 +127,7 @@ def tour(project):
     """Gives the source, the outcome and the value of each piece of JSON."""
     put_topics(project)
     check = {"regex": "eval\\(", "action": "warn"}
+    put_rule(project, "MONEY-1", cues=["rate ="])
     put_rule(project, "NO-EVAL", "Never evaluate text", "Parse it.", check=check, severity="critical")
     project.create({**FILES, "ruff.toml": '[lint]\nselect = ["S307"]\n'})
     for stage in (tool_list, rules, magento, locked, open_slice, slice_in_review, evaluation):

@@ -138,12 +138,14 @@ pub fn run(engine: &Engine, command: Rules) -> Outcome {
                     .collect()
             };
             let mut report = json!({"rules": count, "problems": problems});
-            let most = usage.most.iter().map(|(id, times)| json!({"id": id, "times": times}));
-            report["sent"] = json!({
-                "conversations": usage.conversations,
-                "most": Vec::from_iter(most),
-                "never": usage.never,
-            });
+            if usage.conversations > 0 {
+                let most = usage.most.iter().map(|(id, times)| json!({"id": id, "times": times}));
+                report["sent"] = json!({
+                    "conversations": usage.conversations,
+                    "most": Vec::from_iter(most),
+                    "never": usage.never,
+                });
+            }
             if !ambiguous.is_empty() {
                 report["ambiguous"] = json!(ambiguous);
             }

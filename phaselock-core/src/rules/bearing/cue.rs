@@ -57,7 +57,8 @@ impl<'a> Cue<'a> {
             .as_bytes()
             .windows(2)
             .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
-        let is_distinct = name.len() >= SHORTEST_NAME && (has_hump || name.contains('_'));
+        let is_distinct =
+            name.len() >= SHORTEST_NAME && (has_hump || name.contains(['_', '.', ':']));
         let is_word = self.code.chars().all(|c| c.is_alphabetic() || c == ' ');
         (is_distinct && prose.contains(name)) || (!is_word && prose.contains(self.code))
     }
