@@ -83,6 +83,8 @@ def open_slice(project):
     yield event(project, "stop")
     for name in ("lint --json", "lint --format json", "lint --format sarif", "status --json", "plan graph --json"):
         yield command(project, name)
+    yield command(project, "rules why --json")
+    yield command(project, "rules check --json")
     yield command(project, "slice done --json")
     yield command(project, "review --json")
     yield tool(project, "status")
@@ -125,6 +127,7 @@ def tour(project):
     """Gives the source, the outcome and the value of each piece of JSON."""
     put_topics(project)
     check = {"regex": "eval\\(", "action": "warn"}
+    put_rule(project, "MONEY-1", cues=["rate ="])
     put_rule(project, "NO-EVAL", "Never evaluate text", "Parse it.", check=check, severity="critical")
     project.create({**FILES, "ruff.toml": '[lint]\nselect = ["S307"]\n'})
     for stage in (tool_list, rules, magento, locked, open_slice, slice_in_review, evaluation):

@@ -2,6 +2,7 @@
 
 pub mod asks;
 pub mod audit;
+pub mod bearing;
 pub mod book;
 mod folders;
 pub mod import;
@@ -13,6 +14,7 @@ pub mod prompts;
 pub mod propose;
 pub mod queries;
 pub mod sources;
+pub mod sent;
 pub mod stamp;
 mod storefront;
 pub mod unread;
