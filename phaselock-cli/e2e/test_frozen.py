@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import time
 from pathlib import Path
 
 import phaselock
@@ -58,6 +59,17 @@ def test_its_rule_and_index_open_with_todays_model(with_model, thawed):
     assert [hit.id for hit in index.search("remote attacker executes arbitrary script", 1)] == ["OLD-1"]
 
 
+def test_its_index_is_upgraded_unasked(with_model, thawed):
+    index = thawed.root / INDEX
+    assert index.read_bytes().startswith(b"WRITINDX\x01")
+    thawed.prompt("evaluate the code")
+    deadline = time.monotonic() + 60
+    while not index.read_bytes().startswith(b"WRITINDX\x02"):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    assert thawed.json("rules", "search", "remote attacker executes arbitrary script")["hits"][0]["id"] == "OLD-1"
+
+
 def test_the_model_packs_to_the_released_bytes(packed_model, release):
     """The file is too large to freeze, so its digest is."""
     assert hashlib.sha256(packed_model.read_bytes()).hexdigest() == release["model_sha256"]
@@ -71,7 +83,7 @@ def test_the_model_packs_to_the_released_bytes(packed_model, release):
         (".phaselock/rules/old.md", b"id:", b"version: 2\nid:", ["rules", "check"]),
         (GATE, b'"version": 1', b'"version": 2', ["approve"]),
         (STATE, b"phaselock-state 1", b"phaselock-state 2", ["pause"]),
-        (INDEX, b"WRITINDX\x01", b"WRITINDX\x02", ["rules", "index"]),
+        (INDEX, b"WRITINDX\x01", b"WRITINDX\x03", ["rules", "index"]),
     ],
 )
 def test_a_newer_format_is_named_and_never_overwritten(thawed, path, old, new, words):
@@ -81,7 +93,7 @@ def test_a_newer_format_is_named_and_never_overwritten(thawed, path, old, new, w
     thawed.shell("python3 --version")
     done = thawed.person(*words)
     assert done.returncode != 0
-    assert re.search(r"format version 2.*upgrade", done.stdout), done.stdout
+    assert re.search(r"format version [23].*upgrade", done.stdout), done.stdout
     assert (thawed.root / path).read_bytes() == newer
 
 

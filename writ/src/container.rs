@@ -76,7 +76,7 @@ impl Container {
         if found > format.version {
             return Err(Error::NewerFormat { what: format.name, found, supported: format.version });
         }
-        if found != format.version || word(12)? as usize != format.sections {
+        if found == 0 || word(12)? as usize != format.sections {
             return Err(format.damaged("its header is wrong"));
         }
         let long = |at| Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
@@ -104,6 +104,11 @@ impl Container {
         } else {
             Err(self.format.damaged("its checksum is wrong"))
         }
+    }
+
+    /// The version of its format, which may be an earlier one with the same number of sections.
+    pub fn version(&self) -> u32 {
+        read_u32(&self.bytes, 8).unwrap_or_default()
     }
 
     pub fn checksum(&self) -> blake3::Hash {

@@ -28,7 +28,7 @@ mod rule;
 
 pub use encoder::Encoder;
 pub use error::Error;
-pub use index::{Briefing, Hit, Index, IndexBuilder, Query, Results, Signals, Stages};
+pub use index::{Briefing, Grounds, Hit, Index, IndexBuilder, Query, Results, Signals, Stages};
 pub use read::{Problem, RuleBook};
 pub use rule::{Example, Rule, Severity};
 

@@ -30,7 +30,7 @@ pub struct Rule {
     pub id: String,
     /// A one-line summary of the rule.
     pub title: String,
-    /// When it applies and what to do. With the title, this is what gets embedded.
+    /// When it applies and what to do. This is what gets embedded.
     pub statement: String,
     /// Examples and reasons, as Markdown.
     pub details: String,
@@ -82,7 +82,7 @@ impl Rule {
         Self { id: id.into(), title: title.into(), statement: statement.into(), ..Self::default() }
     }
 
-    /// The text that stands for this rule in vector search.
+    /// The title and the statement as one text, for a model that gives a rule one vector.
     pub fn embedding_text(&self) -> String {
         format!("{}. {}", self.title, self.statement)
     }

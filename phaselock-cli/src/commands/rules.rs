@@ -33,6 +33,7 @@ fn hits_as_json(hits: &[Hit], explain: bool) -> serde_json::Result<serde_json::V
     if explain {
         for (value, hit) in values.iter_mut().zip(hits) {
             value["signals"] = json!(hit.signals);
+            value["evidence"] = json!(hit.evidence);
         }
     }
     Ok(json!({"hits": values}))
@@ -54,6 +55,8 @@ fn hit_line(hit: &Hit, explain: bool) -> String {
         ("severity", signals.severity),
     ];
     let shares = shares.map(|(name, share)| format!("{name} {share:+.3}")).join("  ");
+    let verdict = if hit.evidence >= 0.0 { "enough" } else { "too little" };
+    let shares = format!("{shares}\n       evidence {:+.1}, {verdict} to send", hit.evidence);
     if explain { format!("{line}\n       {}", style(shares).dim()) } else { line }
 }
 

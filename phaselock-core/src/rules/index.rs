@@ -29,7 +29,8 @@ fn is_fresh(
     encoder: Option<&Encoder>,
     most_files: usize,
 ) -> bool {
-    stamp::is_index_current(project, index.note(), most_files)
+    !index.is_outdated()
+        && stamp::is_index_current(project, index.note(), most_files)
         && encoder.is_none_or(|encoder| index.is_embedded_by(encoder))
 }
 

@@ -45,6 +45,11 @@ impl Question {
         self.set() == "none"
     }
 
+    /// A query that was added to a rule's asks would find that rule by its own words.
+    pub(super) fn has_become_an_ask(&self) -> bool {
+        self.set() == "ask"
+    }
+
     /// Whether a model wrote it.
     pub fn is_synthetic(&self) -> bool {
         self.metadata.get("written_by").is_some_and(|author| author == "model")
@@ -120,7 +125,7 @@ impl DataSet {
     }
 
     pub(super) fn has_relevant_rule(&self, question: &Question) -> bool {
-        self.qrels.relevant(&question.id).next().is_some()
+        !question.has_become_an_ask() && self.qrels.relevant(&question.id).next().is_some()
     }
 
     /// 50 rules and 120 queries that ship with Writ, all model-written and model-labelled.

@@ -105,6 +105,8 @@ pub struct Abstention {
     pub needing_a_rule: Answered,
     /// The texts that should get none: those whose [`Question::set`] is `none`.
     pub none: Answered,
+    /// The queries that have a labelled rule. Only those that got such a rule count as answered.
+    pub with_the_right_rule: Answered,
 }
 
 /// How many of a group of queries got at least one rule.
@@ -121,8 +123,14 @@ impl Abstention {
     fn count(&mut self, question: &Question, is_answered: bool) {
         let group =
             if question.needs_no_rule() { &mut self.none } else { &mut self.needing_a_rule };
-        group.queries += 1;
-        group.answered += usize::from(is_answered);
+        group.count(is_answered);
+    }
+}
+
+impl Answered {
+    fn count(&mut self, is_answered: bool) {
+        self.queries += 1;
+        self.answered += usize::from(is_answered);
     }
 }
 
@@ -131,8 +139,10 @@ impl<'a> Experiment<'a> {
     ///
     /// Fails with [`Error::NoVectors`] if the mode ranks by vectors and there are none.
     pub fn run(&self, options: &RunOptions) -> Result<Measurement> {
-        let is_asked =
-            |question: &&Question| options.set.as_ref().is_none_or(|set| question.set() == set);
+        let is_asked = |question: &&Question| match &options.set {
+            Some(set) => question.set() == set,
+            None => !question.has_become_an_ask(),
+        };
         let questions: Vec<_> = self.data.questions.iter().filter(is_asked).collect();
         if questions.is_empty() {
             return Err(Error::Invalid("no query is in that set".into()));
@@ -152,9 +162,13 @@ impl<'a> Experiment<'a> {
         let (mut latencies, mut sizes) = (Vec::new(), Vec::new());
         for mut prepared in queries {
             latencies.push(prepared.search_into(&mut run, &index, stages, options.k)?);
-            let bytes = briefing_bytes(&index, &mut prepared)?;
-            sizes.push(bytes as f64);
-            abstention.count(prepared.question, bytes > 0);
+            let (text, sent) = briefing(&index, &mut prepared)?;
+            sizes.push(text.len() as f64);
+            abstention.count(prepared.question, !text.is_empty());
+            if self.data.has_relevant_rule(prepared.question) {
+                let mut right = self.data.qrels.relevant(&prepared.question.id);
+                abstention.with_the_right_rule.count(right.any(|id| sent.contains(id)));
+            }
         }
 
         let asked: HashSet<_> = questions.iter().map(|question| question.id.as_str()).collect();
@@ -197,12 +211,12 @@ impl<'a> Experiment<'a> {
     }
 }
 
-/// The size of the briefing for a query at the start of a conversation.
-fn briefing_bytes(index: &Index, prepared: &mut PreparedQuery) -> Result<usize> {
+/// The text and the rules of the briefing for a query at the start of a conversation.
+fn briefing(index: &Index, prepared: &mut PreparedQuery) -> Result<(String, BTreeSet<String>)> {
     let mut briefing = Briefing::new(BTreeSet::new(), BRIEFING_TOKENS, BRIEFING_BYTES);
     prepared.query.limit = BRIEFING_RULES;
     briefing.add_relevant(index, &prepared.query)?;
-    Ok(briefing.finish().0.len())
+    Ok(briefing.finish())
 }
 
 fn rule_bytes(rule: &Rule) -> usize {

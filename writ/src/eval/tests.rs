@@ -63,7 +63,8 @@ fn a_run_scores_its_results_and_counts_silence() {
     assert_eq!(measurement.scores.metrics["mrr@5"].interval.mean, 1.0);
     assert_eq!(measurement.run.ranking("commit-2").next(), Some("LOG"));
     assert!(measurement.stages.words && !measurement.stages.title && !measurement.stages.vectors);
-    let Abstention { needing_a_rule, none } = measurement.abstention;
+    let Abstention { needing_a_rule, none, with_the_right_rule } = measurement.abstention;
+    assert_eq!(with_the_right_rule.answered, needing_a_rule.answered);
     assert_eq!((needing_a_rule.queries, none.queries, none.answered), (3, 1, 0));
 }
 

@@ -10,8 +10,6 @@ const BYTES_PER_TOKEN: f32 = 3.5;
 const MOST_IN_FULL: usize = 2;
 const SHORTEST_LINE: usize = 60;
 const LONGEST_LINE: usize = 200;
-/// A hit is left out if its score is less than this share of the best hit's.
-const SHARE_OF_BEST: f32 = 0.5;
 
 /// The rules for one message to an agent. Each starts with `[ID]`.
 #[derive(Clone, Debug)]
@@ -48,18 +46,11 @@ impl Briefing {
         Ok(())
     }
 
-    /// Searches, and adds what fits the query: nothing, if the evidence is too weak.
+    /// Searches, and adds each hit that has enough [evidence](super::Hit::evidence). For most of
+    /// what people type to an agent, that is none.
     pub fn add_relevant(&mut self, index: &Index, query: &Query) -> Result<()> {
         let results = index.search(&Query { skip_always: true, ..query.clone() })?;
-        let Some(best) = results.hits.first().filter(|_| results.evidence >= 0.0) else {
-            return Ok(());
-        };
-        for (rank, hit) in results
-            .hits
-            .iter()
-            .enumerate()
-            .filter(|(n, hit)| *n == 0 || hit.score >= best.score * SHARE_OF_BEST)
-        {
+        for (rank, hit) in results.hits.iter().filter(|hit| hit.evidence >= 0.0).enumerate() {
             // Only the top ranks are sent in full. If those were sent earlier, a weaker rule does
             // not take their place.
             if rank >= MOST_IN_FULL {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::{
     FORMAT, Index, Meta, lexicon,
     vectors::{self, MOST_DIMENSIONS, Quantised},
+    wordings,
 };
 use crate::{
     Encoder, Rule,
@@ -12,27 +13,8 @@ use crate::{
     error::{Error, Result},
 };
 
-/// How many rules are embedded between two reports of progress.
+/// How many texts are embedded between two reports of progress.
 const BATCH: usize = 256;
-/// A query that resembles these needs more evidence to get an answer.
-const SMALL_TALK: [&str; 16] = [
-    "thank you",
-    "yes, go ahead",
-    "no, not that",
-    "okay, continue",
-    "hi, how are you?",
-    "sorry, my mistake",
-    "well done, that is great",
-    "wait a moment",
-    "see you later",
-    "what do you mean?",
-    "can you explain that again?",
-    "I agree with you",
-    "I am not sure, what do you think?",
-    "are you finished yet?",
-    "let's talk about it next week",
-    "pick the first one",
-];
 
 /// Gathers what an [`Index`] is built from. With no vectors, the index works lexically.
 pub struct IndexBuilder<'a> {
@@ -75,7 +57,8 @@ impl<'a> IndexBuilder<'a> {
         Self { previous: previous.into(), ..self }
     }
 
-    /// Reports how many of the rules that need embedding are done, and how many need it.
+    /// Reports how many of the statements and asks that need embedding are done, and how many
+    /// need it.
     #[must_use]
     pub fn progress(self, report: &'a dyn Fn(usize, usize)) -> Self {
         Self { progress: Some(report), ..self }
@@ -89,12 +72,10 @@ impl<'a> IndexBuilder<'a> {
 
     /// Builds the index in memory, on all cores.
     pub fn build(self) -> Result<Index> {
-        let (vectors, talk) = match (self.given, self.encoder) {
-            (Some((rows, dimensions)), _) => {
-                (given_vectors(rows, dimensions, self.rules.len())?, Vec::new())
-            }
-            (None, Some(encoder)) => (self.embed(encoder)?, small_talk(encoder)?),
-            (None, None) => Default::default(),
+        let vectors = match (self.given, self.encoder) {
+            (Some((rows, dimensions)), _) => given_vectors(rows, dimensions, self.rules.len())?,
+            (None, Some(encoder)) => self.embed(encoder)?,
+            (None, None) => Vec::new(),
         };
         // Rules are numbered in order of id, so that ties in ranking do not depend on the order in
         // which the rules were given.
@@ -107,6 +88,8 @@ impl<'a> IndexBuilder<'a> {
         }
         let (rules, vectors): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
         let vectors: Vec<_> = vectors.into_iter().flatten().collect();
+        let wordings = wordings::build(&vectors);
+        let vectors: Vec<_> = vectors.into_iter().map(|texts| wordings::mean(&texts)).collect();
         let dimensions = vectors.first().map_or(0, |vector| vector.bytes.len());
         let (rows, sketch, mean) = vectors::build(&vectors, dimensions);
         let (lexicon, postings) = lexicon::build(&rules)?;
@@ -128,7 +111,7 @@ impl<'a> IndexBuilder<'a> {
         let sections = [
             &meta[..],
             bytemuck::cast_slice(&mean),
-            bytemuck::cast_slice(&talk),
+            &wordings,
             &severities,
             bytemuck::cast_slice(&offsets),
             &sketch,
@@ -140,15 +123,21 @@ impl<'a> IndexBuilder<'a> {
         Index::new(Container::assemble(FORMAT, &sections)?)
     }
 
-    fn embed(&self, encoder: &Encoder) -> Result<Vec<Quantised>> {
+    /// The vectors of each rule's texts.
+    fn embed(&self, encoder: &Encoder) -> Result<Vec<Vec<Quantised>>> {
         let mut known = HashMap::new();
-        if let Some(previous) = self.previous.filter(|previous| previous.is_embedded_by(encoder)) {
+        let is_reusable = |index: &&Index| index.is_embedded_by(encoder) && !index.is_outdated();
+        if let Some(previous) = self.previous.filter(is_reusable) {
             for (rule, n) in previous.rules().zip(0..) {
-                known.insert(rule?.embedding_text(), previous.vectors().get(n));
+                let (rule, wordings) = (rule?, previous.wordings());
+                let alone = rule.asks.is_empty().then(|| previous.vectors().row(n));
+                let rows = wordings.rows(n).chain(alone).map(Quantised::from_row);
+                known.extend(wordings::texts(&rule).into_iter().zip(rows));
             }
         }
-        let texts: Vec<_> = self.rules.iter().map(Rule::embedding_text).collect();
-        let missing: BTreeSet<_> = texts.iter().filter(|text| !known.contains_key(*text)).collect();
+        let texts: Vec<_> = self.rules.iter().map(wordings::texts).collect();
+        let missing: BTreeSet<_> =
+            texts.iter().flatten().filter(|text| !known.contains_key(*text)).collect();
         let missing: Vec<_> = missing.into_iter().collect();
         for (n, batch) in missing.chunks(BATCH).enumerate() {
             let vectors = encoder.embed_all(batch)?;
@@ -160,11 +149,14 @@ impl<'a> IndexBuilder<'a> {
             );
             self.progress.inspect(|report| report(n * BATCH + batch.len(), missing.len()));
         }
-        Ok(texts.iter().map(|text| known[text].clone()).collect())
+        Ok(texts
+            .iter()
+            .map(|texts| texts.iter().map(|text| known[text].clone()).collect())
+            .collect())
     }
 }
 
-fn given_vectors(rows: &[f32], dimensions: usize, rules: usize) -> Result<Vec<Quantised>> {
+fn given_vectors(rows: &[f32], dimensions: usize, rules: usize) -> Result<Vec<Vec<Quantised>>> {
     if !(1..=MOST_DIMENSIONS).contains(&dimensions) || rows.len() != rules * dimensions {
         let message = format!(
             "give one vector of 1 to {MOST_DIMENSIONS} numbers for each of the {rules} rules"
@@ -173,10 +165,5 @@ fn given_vectors(rows: &[f32], dimensions: usize, rules: usize) -> Result<Vec<Qu
     } else if !rows.iter().all(|x| x.is_finite()) {
         return Err(Error::Invalid("a vector holds NaN or infinity".into()));
     }
-    Ok(rows.chunks(dimensions).map(Quantised::new).collect())
-}
-
-fn small_talk(encoder: &Encoder) -> Result<Vec<f32>> {
-    let add = |sum: Vec<f32>, next: Vec<f32>| sum.iter().zip(next).map(|(a, b)| a + b).collect();
-    Ok(crate::unit(&encoder.embed_all(&SMALL_TALK)?.into_iter().reduce(add).unwrap_or_default()))
+    Ok(rows.chunks(dimensions).map(|row| vec![Quantised::new(row)]).collect())
 }

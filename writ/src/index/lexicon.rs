@@ -15,7 +15,8 @@ use crate::{
     error::{Error, Result},
 };
 
-/// The weights of a rule's title, its statement's first line, the rest of it, and its details.
+/// The weights of a rule's title, its statement's first line, the rest of that with its asks, and
+/// its details.
 const FIELD_WEIGHTS: [f32; 4] = [3.0, 2.0, 0.7, 0.7];
 const KINDS: [(Kind, f32); 3] = [(Kind::Word, 1.0), (Kind::Pair, 0.5), (Kind::Symbol, 0.4)];
 const LENGTH_WEIGHT: f32 = 0.6;
@@ -61,7 +62,8 @@ fn kind_of(key: &[u8]) -> Option<usize> {
 fn count(analyser: &mut Analyser, rule: &Rule) -> Counted {
     let (first, rest) = rule.statement.split_once('\n').unwrap_or((&rule.statement, ""));
     let mut counted = Counted { title: analyser.stems(&rule.title), ..Counted::default() };
-    for (field, text) in [&rule.title, first, rest, &rule.details].into_iter().enumerate() {
+    let fields = [&rule.title, first, rest, &rule.details].into_iter().enumerate();
+    for (field, text) in fields.chain(rule.asks.iter().map(|ask| (2, ask.as_str()))) {
         analyser.terms(text, &mut |key| {
             let counts = counted.terms.entry(key.to_owned()).or_default();
             counts[field] = counts[field].saturating_add(1);

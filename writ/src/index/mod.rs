@@ -3,16 +3,21 @@
 mod best;
 mod brief;
 mod build;
+mod evidence;
+mod fitted;
+mod lexical;
 mod lexicon;
 mod likeness;
 mod search;
 mod terms;
 mod vectors;
+mod wordings;
 
 use std::{collections::BTreeSet, path::Path};
 
 pub use brief::Briefing;
 pub use build::IndexBuilder;
+pub use evidence::Grounds;
 pub(crate) use likeness::Wording;
 use roaring::RoaringBitmap;
 pub use search::{Hit, Query, Results, Signals, Stages};
@@ -26,14 +31,15 @@ use crate::{
 };
 
 /// Raise the version whenever the analyser changes too, because the index stores its terms.
-const FORMAT: Format = Format { name: "index", magic: b"WRITINDX", version: 1, sections: 10 };
+const FORMAT: Format = Format { name: "index", magic: b"WRITINDX", version: 2, sections: 10 };
 
 /// The sections of the file, in the order in which `build` writes them.
 #[derive(Clone, Copy)]
 enum Section {
     Meta,
     Mean,
-    SmallTalk,
+    /// Version 1 has something else here, which is no longer read.
+    Wordings,
     Severities,
     Offsets,
     Sketch,
@@ -108,6 +114,11 @@ impl Index {
     /// Whether its vectors came from this encoder.
     pub fn is_embedded_by(&self, encoder: &Encoder) -> bool {
         self.meta.model == Some(encoder.id())
+    }
+
+    /// Whether it has an earlier format. It still works, but one built afresh ranks better.
+    pub fn is_outdated(&self) -> bool {
+        self.file.version() < FORMAT.version
     }
 
     /// Every rule, in order of id.
@@ -226,6 +237,11 @@ impl Index {
 
     fn floats(&self, section: Section) -> &[f32] {
         self.file.array(section as usize)
+    }
+
+    fn wordings(&self) -> wordings::Wordings<'_> {
+        let section = if self.is_outdated() { &[] } else { self.bytes(Section::Wordings) };
+        wordings::Wordings::new(section, self.len(), self.meta.dimensions)
     }
 
     fn vectors(&self) -> vectors::Vectors<'_> {

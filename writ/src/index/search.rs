@@ -2,39 +2,37 @@
 
 use std::borrow::Cow;
 
+use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Index, Section,
-    best::Best,
+    evidence::{self, Grounds},
+    lexical::Lexical,
     lexicon::idf,
-    terms::{Analyser, Kind},
+    terms::Kind,
     vectors::Quantised,
+    wordings,
 };
 use crate::{
     Encoder,
     error::{Error, Result},
-    kernel::{BLOCK, Kernel},
+    kernel::BLOCK,
 };
 
-const LEXICAL_WEIGHT: f32 = 1.5;
-const TITLE_WEIGHT: f32 = 0.2;
+const LEXICAL_WEIGHT: f32 = 1.25;
 const HUBNESS_WEIGHT: f32 = 0.25;
 const SEVERITY_STEP: f32 = 0.002;
 const VECTOR_CANDIDATES: usize = 128;
 const LEXICAL_CANDIDATES: usize = 48;
-/// A term is not scored if it is in more than an eighth of the rules and in more than a thousand.
-/// Such a term says little, and takes the longest to score.
-const COMMONEST_SHARE: usize = 8;
-const COMMONEST_COUNT: usize = 1000;
+/// A hit's lead is measured from the hit of this rank, or in a very small book from the score that
+/// such a hit usually has by chance.
+const LEAD_RANK: usize = 5;
+const CHANCE_SCORE: f32 = 0.15;
 /// Only the start and the end of a longer text are read, because people put their question before
 /// or after what they paste.
 const LONGEST_TEXT: usize = 2000;
 const LONGEST_EMBEDDED: usize = 400;
-
-/// Punctuation that is removed before embedding, because the encoder would spend as long on each
-/// mark as on a word.
-const MUTE_MARKS: [char; 13] = ['.', ',', ':', ';', '`', '"', '(', ')', '[', ']', '-', '_', '/'];
 
 /// The parts of ranking, each of which can be switched off to measure it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,7 +116,7 @@ pub struct Signals {
     pub lexical: f32,
     /// Coverage of the rule's title.
     pub title: f32,
-    /// The cosine between the query's vector and the rule's.
+    /// The cosine between the query's vector and those of the rule's statement and asks.
     pub vector: f32,
     /// The penalty for resembling every query.
     pub hubness: f32,
@@ -145,6 +143,12 @@ pub struct Hit {
     /// What the score is made of.
     #[serde(skip)]
     pub signals: Signals,
+    /// At zero or above, the rule is worth sending to an agent unasked.
+    #[serde(skip)]
+    pub evidence: f32,
+    /// What the evidence is made from.
+    #[serde(skip)]
+    pub grounds: Grounds,
     #[serde(skip)]
     pub(super) number: u32,
 }
@@ -155,52 +159,17 @@ pub struct Hit {
 pub struct Results {
     /// The rules found, best first. Among equal scores, the lower id comes first.
     pub hits: Vec<Hit>,
-    /// How much better the best match is than a match by chance. Below zero, no rule is worth
-    /// sending.
+    /// The highest [`Hit::evidence`]. Below zero, no rule is worth sending.
     pub evidence: f32,
 }
 
-/// Every rule's BM25F score and title coverage, in the index's units of 1/255, and the factors that
-/// turn them into parts of a score.
-struct Lexical {
-    bm25: Vec<f32>,
-    cover: Vec<f32>,
-    bm25_scale: f32,
-    cover_scale: f32,
-}
-
-impl Lexical {
-    fn parts(&self, n: usize) -> (f32, f32) {
-        (self.bm25[n] * self.bm25_scale, self.cover[n] * self.cover[n] * self.cover_scale)
-    }
-
-    fn best(&self, allowed: &[u32], count: usize) -> Vec<u32> {
-        let mut best = Best::new(count);
-        let blocks = self
-            .bm25
-            .as_chunks::<BLOCK>()
-            .0
-            .iter()
-            .zip(self.cover.as_chunks::<BLOCK>().0)
-            .zip(allowed);
-        Kernel::best().vectorised(
-            #[inline(always)]
-            || {
-                for (block, ((bm25, cover), allowed)) in blocks.enumerate() {
-                    // Positive floats have the same order as their bit patterns, so the bits serve
-                    // as scores.
-                    let mut scores = [0; BLOCK];
-                    for n in 0..BLOCK {
-                        scores[n] = (bm25[n] * self.bm25_scale
-                            + cover[n] * cover[n] * self.cover_scale)
-                            .to_bits();
-                    }
-                    best.offer(block, &scores, *allowed);
-                }
-            },
-        );
-        best.finish()
-    }
+/// A rule that was scored in full.
+struct Candidate {
+    number: u32,
+    score: f32,
+    signals: Signals,
+    /// The lexical score before it is squared.
+    words: f32,
 }
 
 impl Index {
@@ -211,7 +180,7 @@ impl Index {
         let encoder = encoder.filter(|encoder| !self.is_empty() && self.is_embedded_by(encoder));
         Ok(Query {
             vector: encoder
-                .map(|encoder| encoder.embed(&embedded.replace(MUTE_MARKS, " ")))
+                .map(|encoder| encoder.embed(&wordings::as_question(&embedded)))
                 .transpose()?,
             ..Query::new(text)
         })
@@ -230,8 +199,23 @@ impl Index {
             )));
         }
         let vector = vector.map(crate::unit);
-        let (allowed, allowed_count) = self.allowed_bits(query)?;
-        let lexical = self.lexical(query)?;
+        let allowed = self.allowed(query)?;
+        let best = self.best_candidates(query, vector.as_deref(), &allowed)?;
+        let hits = self.hits(&best, query.limit, vector.as_deref(), &allowed)?;
+        let evidence = hits.iter().map(|hit| hit.evidence).reduce(f32::max).unwrap_or(-1.0);
+        Ok(Results { hits, evidence })
+    }
+
+    /// The best rules in order: as many as the query wants, and enough to measure a lead.
+    fn best_candidates(
+        &self,
+        query: &Query,
+        vector: Option<&[f32]>,
+        allowed: &RoaringBitmap,
+    ) -> Result<Vec<Candidate>> {
+        let (stages, vectors, wordings) = (query.stages, self.vectors(), self.wordings());
+        let allowed = as_bits(allowed, self.len());
+        let lexical = Lexical::new(self, &both_ends(&query.text, LONGEST_TEXT), stages)?;
         let wanted = |least: usize| {
             if stages.shortlist {
                 least.max(query.limit.saturating_mul(2)).min(self.len())
@@ -252,18 +236,17 @@ impl Index {
         candidates.sort_unstable();
         candidates.dedup();
 
-        let quantised = vector.as_deref().map(Quantised::new);
-        let (severities, mut strongest) = (self.bytes(Section::Severities), 0f32);
+        let (quantised, severities) = (vector.map(Quantised::new), self.bytes(Section::Severities));
         let score = |n: u32| {
             let (bm25, title) = lexical.parts(n as usize);
-            let (cosine, hubness) =
-                quantised.as_ref().map_or((0.0, 0.0), |query| vectors.compare(query, n));
+            let (cosine, hubness) = quantised.as_ref().map_or((0.0, 0.0), |query| {
+                let (of_mean, hubness) = query.compare(vectors.row(n));
+                (wordings.cosine(query, n, of_mean), hubness)
+            });
             // When a cosine is added to it, the lexical score is squared, so that weak word matches
             // count for little.
             let factor = if vector.is_some() { LEXICAL_WEIGHT * (bm25 + title) } else { 1.0 };
-            let evidence =
-                if vector.is_some() { cosine + 0.5 * (bm25 + title).powi(2) } else { bm25 + title };
-            strongest = strongest.max(evidence);
+
             let severity = if stages.severity {
                 (f32::from(severities[n as usize]) - 1.0) * SEVERITY_STEP
             } else {
@@ -276,100 +259,82 @@ impl Index {
                 hubness: -hubness_weight * hubness,
                 severity,
             };
-            (signals.sum(), n, signals)
+            Candidate { number: n, score: signals.sum(), signals, words: bm25 + title }
         };
         let mut scored: Vec<_> = candidates.into_iter().map(score).collect();
-        let better = |a: &(f32, u32, _), b: &(f32, u32, _)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
-        if scored.len() > query.limit {
-            scored.select_nth_unstable_by(query.limit, better);
-            scored.truncate(query.limit);
+        let better = |a: &Candidate, b: &Candidate| {
+            b.score.total_cmp(&a.score).then(a.number.cmp(&b.number))
+        };
+        let kept = query.limit.max(LEAD_RANK);
+        if scored.len() > kept {
+            scored.select_nth_unstable_by(kept, better);
+            scored.truncate(kept);
         }
         scored.sort_unstable_by(better);
-        let hits = scored
-            .into_iter()
-            .map(|(score, n, signals)| self.hit(n, score, signals))
-            .collect::<Result<_>>()?;
-        Ok(Results { hits, evidence: self.evidence(strongest, vector.as_deref(), allowed_count) })
+        Ok(scored)
     }
 
-    /// How far the strongest match is above the threshold for answering. The threshold rises with
-    /// the number of rules, because a larger book is likelier to hold a close match by chance.
-    fn evidence(&self, strongest: f32, vector: Option<&[f32]>, rules: usize) -> f32 {
-        let size = idf(rules, 1);
-        match vector {
-            Some(vector) => {
-                let small_talk: f32 =
-                    vector.iter().zip(self.floats(Section::SmallTalk)).map(|(a, b)| a * b).sum();
-                strongest - 0.5 * small_talk - (0.06 + 0.42 * size).max(0.2)
-            }
-            None => strongest / idf(self.len(), 1) - (0.3 + 0.25 * size),
-        }
-    }
-
-    fn hit(&self, n: u32, score: f32, signals: Signals) -> Result<Hit> {
+    /// The first `limit` candidates, each with its evidence.
+    fn hits(
+        &self,
+        best: &[Candidate],
+        limit: usize,
+        vector: Option<&[f32]>,
+        allowed: &RoaringBitmap,
+    ) -> Result<Vec<Hit>> {
         #[derive(Deserialize)]
         struct Label {
             id: String,
             title: String,
+            languages: Vec<String>,
         }
-        let Label { id, title } = self.read(n)?;
-        Ok(Hit { id, title, score, signals, number: n })
-    }
-
-    /// A bit for each rule that passes the filters, and their number.
-    fn allowed_bits(&self, query: &Query) -> Result<(Vec<u32>, usize)> {
-        let allowed = self.allowed(query)?;
-        let mut bits = vec![0; self.len().div_ceil(BLOCK)];
-        if allowed.len() == self.len() as u64 {
-            bits.fill(u32::MAX);
-            bits.last_mut()
-                .into_iter()
-                .for_each(|last| *last >>= self.len().next_multiple_of(BLOCK) - self.len());
-        } else {
-            allowed.iter().for_each(|n| bits[n as usize / BLOCK] |= 1 << (n as usize % BLOCK));
-        }
-        Ok((bits, allowed.len() as usize))
-    }
-
-    fn lexical(&self, query: &Query) -> Result<Lexical> {
-        let mut keys = Vec::new();
-        Analyser::new(false)
-            .terms(&both_ends(&query.text, LONGEST_TEXT), &mut |key| keys.push(key.to_owned()));
-        keys.sort_unstable();
-        let padded = self.len().next_multiple_of(BLOCK);
-        let (mut bm25, mut cover, mut mass) = (vec![0.0; padded], vec![0.0; padded], 0.0);
-        let commonest = (self.len() / COMMONEST_SHARE).max(COMMONEST_COUNT);
-        let add = |scores: &mut [f32], key: &[u8], weight: f32| -> Result<usize> {
-            let Some(postings) = self.postings(key)? else { return Ok(0) };
-            if postings.impacts.len() > commonest {
-                return Ok(postings.impacts.len());
-            }
-            let mut impacts = postings.impacts.iter();
-            postings.rules.iter().for_each(|n| {
-                if let (Some(score), Some(impact)) = (scores.get_mut(n as usize), impacts.next()) {
-                    *score += weight * f32::from(*impact);
-                }
-            });
-            Ok(postings.impacts.len())
+        let has_own_model = self.meta.model.is_some();
+        let behind = best.get(LEAD_RANK - 1).map_or(0.0, |candidate| candidate.score);
+        let (behind, unit) = match vector {
+            Some(_) => (behind.max(CHANCE_SCORE), 1.0),
+            None => (behind, idf(self.len(), 1)),
         };
-        for repeats in keys.chunk_by(|a, b| a == b) {
-            let (key, weight) = (&repeats[0], (repeats.len() as f32).sqrt());
-            if key[0] != Kind::Word as u8 {
-                if query.stages.pairs {
-                    add(&mut bm25, key, weight)?;
-                }
-            } else if query.stages.words {
-                let with_term = add(&mut bm25, key, weight)?;
-                mass += weight * idf(self.len(), with_term.max(1));
-                if query.stages.title && with_term > 0 {
-                    add(&mut cover, &[&[Kind::Title as u8], &key[1..]].concat(), 1.0)?;
-                }
-            }
-        }
-        let top = idf(self.len(), 1);
-        // A long query matches more terms by chance, so its scores are divided by a factor that
-        // grows with the total idf of its words.
-        let bm25_scale = top / 255.0 / (0.5 + mass / top).sqrt();
-        Ok(Lexical { bm25, cover, bm25_scale, cover_scale: TITLE_WEIGHT * top / (255.0 * 255.0) })
+        let need = vector.filter(|_| has_own_model).map_or(0.0, evidence::need);
+        let likeness = evidence::dot(vector.unwrap_or_default(), self.floats(Section::Mean));
+        let rules = allowed.len() as usize;
+        let bound = allowed.difference_len(&self.tagged(Kind::Language, [""])?);
+        let hit = |&Candidate { number, score, signals, words }| {
+            let Label { id, title, languages } = self.read(number)?;
+            let alike = match languages.is_empty() {
+                true => u64::MAX,
+                false => allowed.intersection_len(
+                    &self.tagged(Kind::Language, languages.iter().map(String::as_str))?,
+                ),
+            };
+            let grounds = Grounds {
+                cosine: signals.vector,
+                words: words / unit,
+                lead: (score - behind) / unit,
+                need,
+                likeness,
+                language: evidence::language(alike, bound),
+            };
+            let evidence = match vector {
+                Some(_) if has_own_model => grounds.by_meaning(rules),
+                Some(_) => grounds.by_other_model(idf(rules, 1)),
+                None => grounds.by_words(idf(rules, 1)),
+            };
+            Ok(Hit { id, title, score, signals, evidence, grounds, number })
+        };
+        best.iter().take(limit).map(hit).collect()
     }
+}
+
+/// A bit for each of `rules` rules, which is set for those in `allowed`.
+fn as_bits(allowed: &RoaringBitmap, rules: usize) -> Vec<u32> {
+    let mut bits = vec![0; rules.div_ceil(BLOCK)];
+    if allowed.len() == rules as u64 {
+        bits.fill(u32::MAX);
+        if let Some(last) = bits.last_mut() {
+            *last >>= rules.next_multiple_of(BLOCK) - rules;
+        }
+    } else {
+        allowed.iter().for_each(|n| bits[n as usize / BLOCK] |= 1 << (n as usize % BLOCK));
+    }
+    bits
 }

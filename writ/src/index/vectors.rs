@@ -23,13 +23,45 @@ pub(super) struct Quantised {
 
 impl Quantised {
     pub fn new(vector: &[f32]) -> Self {
-        let (scale, bytes) = quantise(ArrayView1::from(&crate::unit(vector)), 127.0);
+        Self::unscaled(ArrayView1::from(&crate::unit(vector)))
+    }
+
+    /// Keeps the vector's length, where [`new`](Self::new) makes it one.
+    pub fn unscaled(vector: ArrayView1<f32>) -> Self {
+        let (scale, bytes) = quantise(vector, 127.0);
         Self { scale, bytes }
     }
 
-    fn restored(&self) -> Array1<f32> {
+    pub fn from_row(row: &[u8]) -> Self {
+        let (scale, _, bytes) = split_row(row);
+        Self { scale, bytes: bytes.to_vec() }
+    }
+
+    /// The cosine with a row's vector, and the row's hubness.
+    pub fn compare(&self, row: &[u8]) -> (f32, f32) {
+        let (scale, hubness, bytes) = split_row(row);
+        (i8::dot(&self.bytes, bytes).unwrap_or(0.0) as f32 * scale * self.scale, hubness)
+    }
+
+    pub fn restored(&self) -> Array1<f32> {
         ArrayView1::from(&self.bytes).mapv(|byte| f32::from(byte) * self.scale)
     }
+}
+
+pub(super) fn row_length(dimensions: usize) -> usize {
+    ROW_HEADER + dimensions
+}
+
+pub(super) fn push_row(rows: &mut Vec<u8>, vector: &Quantised, hubness: f32) {
+    rows.extend(vector.scale.to_le_bytes());
+    rows.extend(hubness.to_le_bytes());
+    rows.extend(bytemuck::cast_slice::<i8, u8>(&vector.bytes));
+}
+
+/// A row's scale, its hubness (how much it resembles the average rule) and its int8 vector.
+fn split_row(row: &[u8]) -> (f32, f32, &[i8]) {
+    let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|n| row[at + n]));
+    (float(0), float(4), bytemuck::cast_slice(&row[ROW_HEADER..]))
 }
 
 fn sketch_bytes(dimensions: usize) -> usize {
@@ -45,9 +77,7 @@ pub(super) fn build(vectors: &[Quantised], dimensions: usize) -> (Vec<u8>, Vec<u
     let mut sketch = vec![0; vectors.len().next_multiple_of(BLOCK) * width];
     for (n, vector) in vectors.iter().enumerate() {
         let restored = vector.restored();
-        rows.extend(vector.scale.to_le_bytes());
-        rows.extend(restored.dot(&mean).to_le_bytes());
-        rows.extend(bytemuck::cast_slice::<i8, u8>(&vector.bytes));
+        push_row(&mut rows, vector, restored.dot(&mean));
         for (byte, eight) in (restored - &mean).axis_chunks_iter(Axis(0), 8).enumerate() {
             let bits = eight.iter().enumerate().map(|(bit, x)| u8::from(*x > 0.0) << bit);
             sketch[(n / BLOCK * width + byte) * BLOCK + n % BLOCK] = bits.sum();
@@ -71,23 +101,9 @@ impl<'a> Vectors<'a> {
                     == rules.next_multiple_of(BLOCK) * sketch_bytes(self.dimensions))
     }
 
-    /// A rule's scale, its hubness (how much it resembles the average rule) and its int8 vector.
-    fn row(&self, rule: u32) -> (f32, f32, &'a [i8]) {
-        let length = ROW_HEADER + self.dimensions;
-        let row = &self.rows[rule as usize * length..][..length];
-        let float = |at: usize| f32::from_le_bytes(std::array::from_fn(|n| row[at + n]));
-        (float(0), float(4), bytemuck::cast_slice(&row[ROW_HEADER..]))
-    }
-
-    pub fn get(&self, rule: u32) -> Quantised {
-        let (scale, _, bytes) = self.row(rule);
-        Quantised { scale, bytes: bytes.to_vec() }
-    }
-
-    /// The cosine, and the rule's hubness.
-    pub fn compare(&self, query: &Quantised, rule: u32) -> (f32, f32) {
-        let (scale, hubness, bytes) = self.row(rule);
-        (i8::dot(&query.bytes, bytes).unwrap_or(0.0) as f32 * scale * query.scale, hubness)
+    pub fn row(&self, rule: u32) -> &'a [u8] {
+        let length = row_length(self.dimensions);
+        &self.rows[rule as usize * length..][..length]
     }
 
     /// The rules whose sketches agree most with `direction`. `allowed` has a bit for each rule.

@@ -86,6 +86,7 @@ impl Options {
 fn summary(measurement: &Measurement) -> String {
     let Measurement { rules, scores, latency_ms, context_bytes, abstention, .. } = measurement;
     let (needing, none) = (abstention.needing_a_rule, abstention.none);
+    let right = abstention.with_the_right_rule;
     [
         format!("{rules} rules; {}", score::table(scores)),
         format!(
@@ -100,6 +101,7 @@ fn summary(measurement: &Measurement) -> String {
             "Answered: {} of {} queries, and {} of {} texts that need no rule",
             needing.answered, needing.queries, none.answered, none.queries
         ),
+        format!("Sent a right rule: {} of {} labelled queries", right.answered, right.queries),
     ]
     .join("\n")
 }
