@@ -16,7 +16,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "phaselock-cli/e2e"))
 from harness import Project, plan_text
@@ -26,23 +28,24 @@ MANIFESTS = ["composer.json", "package.json", "Cargo.toml", "pyproject.toml", "s
 MOST_FILES, FEWEST_ADDED, MOST_ADDED, NEWEST = 8, 10, 150, 600
 FOR_THE_WORK = {"slice", "path", "cue", "dependency"}
 HEADINGS = ("Call path", "Invariants", "Seams")
+TESTS = "Test/notes.md"
 
 
-def git(repository, *words):
+def git(repository: str, *words: str) -> bytes:
     return subprocess.run(["git", "-C", repository, *words], capture_output=True, check=True).stdout
 
 
-def text(repository, *words):
+def text(repository: str, *words: str) -> str:
     return git(repository, *words).decode(errors="replace")
 
 
-def sample(repository, count, chance):
+def sample(repository: str, count: int, chance: random.Random) -> Iterator[tuple[str, list[str]]]:
     """Commits of a slice's size that change source code. Their content plays no part in the choice."""
     commits = text(repository, "rev-list", "--no-merges", "--min-parents=1", f"-{NEWEST}", "HEAD").split()
     chance.shuffle(commits)
     for commit in commits:
-        rows = text(repository, "show", "--numstat", "--no-renames", "--diff-filter=AM", "--format=", commit)
-        rows = [row.split("\t") for row in rows.splitlines()]
+        numstat = text(repository, "show", "--numstat", "--no-renames", "--diff-filter=AM", "--format=", commit)
+        rows = [row.split("\t") for row in numstat.splitlines()]
         files = [path for *_, path in rows]
         if any(added == "-" or path.startswith((".", '"')) for added, _, path in rows):
             continue
@@ -54,16 +57,34 @@ def sample(repository, count, chance):
                 return
 
 
-def replay(repository, commit, files, folder):
+def open_slice(project: Project, files: list[str], message: str) -> None:
+    """Opens a slice of these files, under a standard plan unless one of them needs a complex one."""
+
+    def propose(slices: dict[str, list[str]], tier: str, headings: tuple[str, ...]) -> None:
+        body = "".join(f"## {heading}\nAs the commit says: {message}\n" for heading in headings)
+        project.put(".phaselock/plans/commit.md", plan_text(slices, tier, body))
+
+    propose({"work": files}, "standard", HEADINGS)
+    if "tier: complex" in project.run("plan", "check").stdout:
+        headings = (*HEADINGS, "Failure modes")
+        propose({"tests": [TESTS], "work": files}, "complex", headings)
+        for _ in headings:
+            project.approve()
+        project.put(TESTS, "A complex plan starts with a slice of tests.\n")
+        project.ok("slice", "done")
+    project.approve()
+
+
+def replay(
+    repository: str, commit: str, files: list[str], folder: Path
+) -> tuple[dict[str, str], dict[str, dict[str, str]], list[str]]:
     """Gives the rules in force, those sent for the work, and those listed for the reviewer."""
     present = text(repository, "ls-tree", "--name-only", f"{commit}^", "--", *files, *MANIFESTS).splitlines()
     before = {path: git(repository, "show", f"{commit}^:{path}") for path in present}
     project = Project(folder / "project", folder / "home").create(before, "--host", "claude", "--no-model")
     # The start of a comment would hide the plan's later sections.
     message = " ".join(text(repository, "show", "-s", "--format=%s %b", commit).replace("<!--", "").split())
-    body = "".join(f"## {heading}\nAs the commit says: {message}\n" for heading in HEADINGS)
-    project.put(".phaselock/plans/commit.md", plan_text({"work": files}, body=body))
-    project.approve()
+    open_slice(project, files, message)
     project.hook("SessionStart", source="startup")
     for path in files:
         if project.write(path, text(repository, "show", f"{commit}:{path}")).denial:
@@ -78,8 +99,10 @@ def replay(repository, commit, files, folder):
     return {rule["id"]: rule["title"] for rule in project.json("rules", "list")["rules"]}, sent, listed
 
 
-def run(out, repositories, each, seed):
-    sheet, key, commits = [], [], []
+def run(out: Path, repositories: list[str], each: int, seed: int) -> None:
+    sheet: list[str] = []
+    key: list[dict[str, Any]] = []
+    commits: list[dict[str, Any]] = []
     for repository in repositories:
         for commit, files in sample(repository, each, random.Random(seed)):
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -102,10 +125,11 @@ def run(out, repositories, each, seed):
     (out / "key.json").write_text(json.dumps({"commits": commits, "rules": key}, indent=1))
 
 
-def score(out):
+def score(out: Path) -> None:
     key = json.loads((out / "key.json").read_text())
     relevant = set(map(int, (out / "relevant.txt").read_text().split()))
-    totals, hits = Counter(), Counter()
+    totals: Counter[str] = Counter()
+    hits: Counter[str] = Counter()
     for number, rule in enumerate(key["rules"]):
         groups = ["sent", f"sent by {rule['sent']['reason']}"] if rule["sent"] else []
         groups += ["listed for the reviewer"] if rule["listed"] else []
