@@ -22,7 +22,7 @@ NO_LANGUAGE = np.array([name != "language" for name in data.GROUNDS])
 SYMPTOM_BOOKS = ["service", "shop", "app"]
 
 # Each threshold is the highest that still meets its aim.
-FOUND = 0.4
+FOUND = 0.39
 ANSWERED_IN_A_LARGE_BOOK = 0.87
 # These two thresholds are the lowest that still keep this share of idle prompts quiet.
 QUIET_IN_A_TINY_BOOK = 0.995
@@ -68,7 +68,7 @@ def report(name: str, searched: Searched, hits: Hits, evidence: Array) -> None:
     found = (sent & (hits.labels == RELEVANT))[has_relevant(searched)].any(axis=1)
     print(
         f"{name}: precision {(hits.labels[sent] >= ON_TOPIC).mean():.2f}, found {found.mean():.2f},",
-        f"quiet {1 - sent[is_idle(searched)].any(axis=1).mean():.3f}",
+        f"sent to {sent[is_idle(searched)].any(axis=1).sum()} of {is_idle(searched).sum()} idle prompts",
     )
 
 
@@ -82,9 +82,12 @@ class Study:
         )
         self.real = writ.search("general", general, real)
         self.shops = [writ.search("magento", magento, data.beir_prompts(f)) for f in (MAGENTO, MAGENTO / "tuning")]
-        talk = [[Prompt(line) for line in data.lines(DATA / f"talk/{name}.txt")] for name in ("idle", "needing")]
-        written = [*talk, data.asks(data.packs("php", "magento2"))]
+        talk = {file.stem: [Prompt(line) for line in data.lines(file)] for file in (DATA / "talk").glob("*.txt")}
+        written = [talk["idle"], talk["needing"], data.asks(data.packs("php", "magento2"))]
         self.idle, self.needing, self.asks = (writ.search("magento", magento, texts).vectors for texts in written)
+        # Most projects have one language, and a rule stands out more easily in their smaller book.
+        self.one_language = writ.search("typescript", data.packs("general", "typescript"), real)
+        self.workflow = writ.search("general", general, talk["workflow"])
         self.commits = writ.search("large", [large / "corpus.jsonl"], data.beir_prompts(large)[::2])
         self.large = writ.search("large", [large / "corpus.jsonl"], real)
         self.symptoms, self.tiny = [], []
@@ -102,22 +105,25 @@ class Study:
         weights = np.where(has_relevant(self.real), 4, np.where(is_idle(self.real), 1, 2))
         real = (self.real.vectors[rows], ~is_idle(self.real)[rows], weights[rows])
         commits = (self.commits.vectors, has_relevant(self.commits), 0.5)
-        return regress([real, commits, (self.idle, 0, 0.7), (self.needing, 1, 0.7), (self.asks, 1, 1.0)], freedom=1)
+        written = [(self.idle, 0, 0.7), (self.workflow.vectors, 0, 3.0), (self.needing, 1, 0.7), (self.asks, 1, 1.0)]
+        return regress([real, commits, *written], freedom=1)
 
     def fill_in_need(self, weights: Array) -> None:
         """A real prompt gets the need that the other repositories teach, as a new user's prompt would."""
-        for searched in (*self.shops, *self.symptoms, *self.tiny, self.commits):
+        for searched in (*self.shops, *self.symptoms, *self.tiny, self.commits, self.workflow):
             searched.by_meaning.grounds[..., NEED] = odds(weights, searched.vectors)[:, None]
         for repo in set(self.repos):
             rows = self.repos == repo
             need = odds(self.need(~rows), self.real.vectors[rows])[:, None]
-            self.real.by_meaning.grounds[rows, :, NEED] = self.large.by_meaning.grounds[rows, :, NEED] = need
+            for searched in (self.real, self.one_language, self.large):
+                searched.by_meaning.grounds[rows, :, NEED] = need
 
     def small_book(self, rows: Array) -> Array:
         # The model-written sets name only the best rules, so their other hits count for little.
         written = [examples(searched.by_meaning, [0.04, 0, 0.4]) for searched in (*self.shops, *self.symptoms)]
         hits = self.real.by_meaning
-        weights = regress([examples(hits, [1, 1, 2], rows), *written])
+        real = [examples(hits, [1, 1, 2], rows), examples(self.one_language.by_meaning, [0.25, 0.25, 0.5], rows)]
+        weights = regress([*real, examples(self.workflow.by_meaning, [0.7, 0, 0]), *written])
         right = best(odds(weights, hits.grounds), hits.labels == RELEVANT)[has_relevant(self.real) & rows]
         return lowered(weights, float(np.quantile(right, 1 - FOUND)))
 
@@ -176,6 +182,8 @@ def main() -> None:
         held_out[rows] = odds(study.small_book(~rows), hits.grounds[rows])
     report("Each repository, fitted without it", study.real, hits, held_out)
     weights |= {"TINY_BOOK": study.tiny_book(), "SMALL_BOOK": study.small_book(every), "LARGE_BOOK": study.large_book()}
+    for name, searched in (("With one language", study.one_language), ("The Magento tuning set", study.shops[1])):
+        report(name, searched, searched.by_meaning, odds(weights["SMALL_BOOK"], searched.by_meaning.grounds))
     weights["BY_WORDS"] = study.by_words()
     by_words = study.real.by_words
     report("Without the model, fitted to all", study.real, by_words, odds(weights["BY_WORDS"], by_words.grounds))

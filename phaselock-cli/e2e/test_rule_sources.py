@@ -41,6 +41,13 @@ def test_imports_are_followed_once_and_only_within_the_project(blank):
         assert cause in problems(project)
 
 
+def test_a_rule_that_the_host_loads_is_not_logged_as_sent(blank):
+    project = with_sources(blank, {"CLAUDE.md": f"@package.json\n\n{TABS}"}, "CLAUDE.md")
+    assert in_force(project) == {TABS}
+    project.hook("SessionStart", source="startup")
+    assert not [rule for rule in project.json("rules", "why")["rules"] if rule["id"].startswith("claude")]
+
+
 def test_the_import_command_follows_imports(blank):
     project = blank.create({"CLAUDE.md": "@AGENTS.md\n@../secret.md\n", "AGENTS.md": TABS, "../secret.md": SKIP})
     assert "outside the project" in project.run("rules", "import", "CLAUDE.md").stderr

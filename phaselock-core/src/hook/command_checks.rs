@@ -10,7 +10,10 @@ use crate::{
     lint::checks::{self, Thoroughness},
     plan::drafts,
     project::Project,
-    rules::{book, prompts},
+    rules::{
+        book, prompts,
+        sent::{self, SendReason, SentRule},
+    },
 };
 
 /// Denies the command if a `deny` check objects to one of its calls.
@@ -20,6 +23,8 @@ pub fn check(hook: &Hook, project: &Project, access: &Access, calls: &[Call]) ->
     let id = check.rule();
     prompts::note_needed_rules(project, &hook.event.conversation, [id.to_owned()].into());
     let rule = book::load(project, false).rules.into_iter().find(|rule| rule.id == id);
+    let quoted = rule.iter().map(|rule| SentRule::new(rule, SendReason::Finding, objection));
+    sent::note(project, &hook.event.conversation, quoted.collect());
     let step = match check.yields_to_a_plan() {
         true => "if the work needs it, write the command in the plan for the person to approve.",
         false => "do as the rule says.",

@@ -46,8 +46,8 @@ pub fn choose(
     else {
         return Ok(());
     };
-    let mut reasons =
-        Reasons { index: &index, known: session.rules_sent.clone(), sent: Vec::new() };
+    let (_, known) = briefing.clone().finish();
+    let mut reasons = Reasons { index: &index, known, sent: Vec::new() };
     if subjects.is_opening {
         briefing.add_always(&index)?;
         reasons.note(briefing, SendReason::Always, "")?;

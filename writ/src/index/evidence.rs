@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::fitted::{BY_WORDS, LARGE_BOOK, NEED, SMALL_BOOK, TINY_BOOK};
 
 /// The evidence passes from one book's weights to the next over these numbers of rules.
-const TINY_TO_SMALL: [f32; 2] = [8.0, 80.0];
+const TINY_TO_SMALL: [f32; 2] = [8.0, 36.0];
 const SMALL_TO_LARGE: [f32; 2] = [400.0, 10_000.0];
 
 /// What the [evidence](super::Hit::evidence) for a hit is made from.
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     const FAIR: Grounds =
-        Grounds { cosine: 0.5, words: 0.4, lead: 0.3, need: 1.0, likeness: 0.15, language: 1.0 };
+        Grounds { cosine: 0.4, words: 0.3, lead: 0.25, need: 1.0, likeness: 0.15, language: 1.0 };
 
     #[test]
     fn a_match_that_is_enough_in_a_small_book_is_chance_in_a_large_one() {

@@ -23,7 +23,7 @@ pub(super) fn named_in(text: &str) -> Vec<String> {
 
 /// Whether the text is nothing but imports, and so says nothing itself.
 pub(super) fn are_all(text: &str) -> bool {
-    let is_file = |path: String| path.ends_with(".md") || path.ends_with(".mdc");
+    let is_file = |path: String| path.contains('.');
     text.starts_with('@')
         && text.replace("\\ ", "_").split_whitespace().all(|it| path_at(it).is_some_and(is_file))
 }
