@@ -20,6 +20,7 @@ pub mod path;
 mod reserved;
 pub mod shell;
 mod stray;
+pub mod updates;
 
 pub use approval::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
 pub use class::{Class, HOOK_SETTINGS, classify, classify_with};
