@@ -75,7 +75,8 @@ def test_a_fresh_clone_verifies_without_local_state(team, tmp_path):
     assert uncovered(team) == []
     review(team, 10, 20)
     runner = in_ci(team, tmp_path)
-    assert runner.json("verify", "--base", "origin/main") == {"covered": [LONG], "uncovered": [], "notes": []}
+    verified = runner.json("verify", "--base", "origin/main")
+    assert [verified[key] for key in ("covered", "uncovered", "notes")] == [[LONG], [], []]
     assert runner.git("status", "--porcelain") == ""
     assert runner.state == "locked"
 

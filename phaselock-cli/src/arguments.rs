@@ -175,14 +175,22 @@ pub enum Command {
     },
     /// Check that signed reviews cover every change since REF
     Verify {
-        /// The branch that the work joins; its signers are the ones that count
+        /// The branch that the work joins; its signers and its policy are the ones that count
         #[arg(long, value_name = "REF")]
         base: String,
         /// Check this commit or tree, and not the work tree
         #[arg(long, value_name = "REV")]
         head: Option<String>,
+        #[arg(long, value_enum, default_value = "text")]
+        format: VerifyFormat,
         #[command(flatten)]
         json: Json,
+    },
+    /// Remove the finished plans and the gate files that REF already has
+    Prune {
+        /// The branch that they were merged into
+        #[arg(long, value_name = "REF")]
+        base: String,
     },
     /// Search, list, check, import and propose rules
     #[command(subcommand)]
@@ -411,7 +419,26 @@ pub enum Signers {
         /// It is someone else's key: list it, and do not sign with it
         #[arg(long)]
         other: bool,
+        /// List it for hand-written commits, and not for approvals
+        #[arg(long)]
+        commits: bool,
+        /// The day on which it stops counting
+        #[arg(long, value_name = "YYYY-MM-DD")]
+        expires: Option<String>,
     },
+    /// End a signer's keys; what is merged stays merged
+    Withdraw {
+        /// The signer's name, or one public key's file
+        who: String,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum VerifyFormat {
+    Text,
+    Json,
+    Markdown,
+    Github,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -22,6 +22,7 @@ pub struct Config {
     pub rules: RuleSettings,
     pub journal: JournalSettings,
     pub snapshots: SnapshotSettings,
+    pub verify: VerifySettings,
     pub linters: BTreeMap<String, phaselock_lint::Settings>,
     pub formatters: BTreeMap<String, phaselock_lint::Settings>,
 }
@@ -82,6 +83,50 @@ impl Default for SnapshotSettings {
     }
 }
 
+/// What the merge check lets pass, and what it demands.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VerifySettings {
+    pub exempt: Vec<Pattern>,
+    pub signed_commits: bool,
+    pub dependency_updates: bool,
+    pub require: Vec<Requirement>,
+}
+
+/// Paths whose every changed line needs the review of certain people.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Requirement {
+    pub paths: Vec<Pattern>,
+    /// Names in the signers file. With none, anyone who is listed.
+    pub signers: Vec<String>,
+    pub count: usize,
+}
+
+impl Default for Requirement {
+    fn default() -> Self {
+        Self { paths: Vec::new(), signers: Vec::new(), count: 1 }
+    }
+}
+
+impl VerifySettings {
+    /// Refuses what would silently match nothing, or could never be met.
+    pub fn check(&self) -> std::result::Result<(), String> {
+        let mut globs = self.exempt.iter().chain(self.require.iter().flat_map(|it| &it.paths));
+        if let Some((glob, fault)) = globs.find_map(|glob| Some((glob, glob.fault()?))) {
+            return Err(format!("`{glob}` in [verify] {fault}"));
+        }
+        self.require.iter().try_for_each(|it| match it.count {
+            _ if it.paths.is_empty() => Err("a [[verify.require]] has no `paths`".into()),
+            0 | 3.. => Err("`count` in [[verify.require]] must be 1 or 2".into()),
+            2 if it.signers.len() == 1 => {
+                Err("a [[verify.require]] with `count = 2` names only one signer".into())
+            }
+            _ => Ok(()),
+        })
+    }
+}
+
 impl Config {
     /// Reads and validates a config. An error names the file, the place and the repair.
     pub fn parse(text: &str) -> std::result::Result<Self, String> {
@@ -112,6 +157,7 @@ impl Config {
             .iter()
             .try_for_each(|pack| require_pack(pack))
             .map_err(|fault| format!("{CONFIG}: {fault}"))?;
+        config.verify.check().map_err(|fault| format!("{CONFIG}: {fault}"))?;
         if !config.linters.is_empty() {
             Linters::new(Path::new("/"), Path::new("/"), config.linters.clone())
                 .map_err(|fault| format!("{CONFIG}: {fault}"))?;

@@ -35,7 +35,8 @@ use crate::{
         import as plan_import,
         list::{self, ListedPlan},
         progress::SliceStatus,
-        signing, template,
+        signers::{self, NewSigner},
+        template,
     },
     project::{Project, discovery, environment::Environment},
     review::{
@@ -43,7 +44,7 @@ use crate::{
         feedback::Feedback,
         handoff::Evidence,
         pending::{self, Pending},
-        reject, request,
+        prune, reject, request,
         verify::{self, Verification},
         view::{self, Review},
     },
@@ -467,7 +468,23 @@ impl Engine {
     /// One that is listed already keeps its name.
     /// With `is_own`, this machine's approvals are signed by it from now on.
     pub fn add_signer(&self, key: &Path, name: Option<&str>, is_own: bool) -> Result<()> {
-        signing::add_signer(&self.project_for_setup()?, &self.folder.join(key), name, is_own)
+        let name = name.map(str::to_owned);
+        self.list_signer(key, &NewSigner { name, is_own, ..NewSigner::default() })
+    }
+
+    /// As [`add_signer`](Self::add_signer), and also for commits or until a given day.
+    pub fn list_signer(&self, key: &Path, signer: &NewSigner) -> Result<()> {
+        signers::add(&self.project_for_setup()?, &self.folder.join(key), signer)
+    }
+
+    /// Ends the keys of the signer with this name, or the key in this file. Gives their number.
+    pub fn withdraw_signer(&self, who: &str) -> Result<usize> {
+        signers::withdraw(&self.project_for_setup()?, who, &self.folder.join(who))
+    }
+
+    /// Removes the finished plans and the gate files that `base` has, and gives their paths.
+    pub fn prune(&self, base: &str) -> Result<Vec<String>> {
+        prune::prune(&self.project_for_setup()?, base)
     }
 
     /// Checks the config, hooks, model, index, linters, keys and work trees.

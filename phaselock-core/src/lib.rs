@@ -51,9 +51,11 @@ pub use hook::LARGEST_PAYLOAD;
 pub use host::{Host, Reply};
 pub use ledger::exploration::Discarded;
 pub use ledger::restore::Restored;
+pub use ledger::{coverage::MissingSigners, voucher::Voucher};
 pub use lint::report::Report;
 pub use phaselock_shop::{Answer as ShopAnswer, Match as ShopMatch};
 pub use plan::list::ListedPlan;
+pub use plan::signers::NewSigner;
 pub use plan::{drafts::PlanCheck, progress::SliceStatus};
 pub use project::environment::Environment;
 pub use review::{
@@ -63,7 +65,7 @@ pub use review::{
     looks::LastLook,
     pending::{Pending, PlanView, Subject},
     to_judge::RuleToJudge,
-    verify::Verification,
+    verify::{CoveredFile, Gap, Verification},
     view::Review,
 };
 pub use rules::{

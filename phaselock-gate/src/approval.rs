@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ssh_key::{HashAlg, LineEnding, PrivateKey, PublicKey, SshSig, private::Ed25519Keypair};
 
+use crate::roster::{KeyUse, Roster};
+
 /// The namespace of Phaselock's signatures, as `ssh-keygen -Y` takes it with `-n`.
 pub const NAMESPACE: &str = "phaselock";
 const VERSION: u32 = 1;
@@ -24,9 +26,12 @@ pub enum ApprovalError {
     /// The signature is good, but its key is not listed.
     #[error("it is signed by {0}, which is not an allowed signer")]
     UnknownSigner(String),
+    /// The signature is good, but its key no longer counts.
+    #[error("it is signed by a key of {0} that has expired or was withdrawn")]
+    Ended(String),
 }
 
-fn malformed(error: impl std::fmt::Display) -> ApprovalError {
+pub(crate) fn malformed(error: impl std::fmt::Display) -> ApprovalError {
     ApprovalError::Malformed(error.to_string())
 }
 
@@ -54,6 +59,9 @@ pub struct Statement {
     pub commit: Option<String>,
     /// For a review, the change to each file.
     pub changes: Vec<SignedChange>,
+    /// For a slice's review, what the person was shown of its test, linters and waivers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub evidence: Vec<String>,
 }
 
 /// One file's reviewed change.
@@ -85,6 +93,7 @@ impl Statement {
             time,
             commit: None,
             changes: Vec::new(),
+            evidence: Vec::new(),
         }
     }
 
@@ -100,6 +109,15 @@ impl Statement {
 
     /// Reads a gate file, and accepts it only if one of `signers` signed it.
     pub fn verify(gate_file: &str, signers: &Signers) -> Result<Self, ApprovalError> {
+        let (statement, key) = Self::open(gate_file)?;
+        if !signers.lists(&key) {
+            return Err(ApprovalError::UnknownSigner(key.fingerprint(HashAlg::Sha256).to_string()));
+        }
+        Ok(statement)
+    }
+
+    /// A gate file's statement, and the key that signed it.
+    pub(crate) fn open(gate_file: &str) -> Result<(Self, PublicKey), ApprovalError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -114,10 +132,7 @@ impl Statement {
         let signature = SshSig::from_pem(signature).map_err(malformed)?;
         let key = PublicKey::from(signature.public_key().clone());
         key.verify(NAMESPACE, text.as_bytes(), &signature).map_err(|_| ApprovalError::Forged)?;
-        if !signers.lists(&key) {
-            return Err(ApprovalError::UnknownSigner(key.fingerprint(HashAlg::Sha256).to_string()));
-        }
-        serde_json::from_str(text).map_err(malformed)
+        Ok((serde_json::from_str(text).map_err(malformed)?, key))
     }
 }
 
@@ -161,36 +176,14 @@ impl Key {
 pub struct Signers(Vec<PublicKey>);
 
 impl Signers {
-    /// Reads OpenSSH's allowed-signers format, or lines of a `.pub` file. The only option
-    /// supported is `namespaces`; any other is refused, so that none is silently ignored.
+    /// Reads a signers file as [`Roster::parse`] does, and keeps the keys that may approve now.
     pub fn parse(text: &str) -> Result<Self, ApprovalError> {
-        let mut keys = Vec::new();
-        for (line, number) in text.trim_start_matches('\u{feff}').lines().zip(1..) {
-            let words: Vec<_> = line.split_whitespace().collect();
-            if words.first().is_none_or(|word| word.starts_with('#')) {
-                continue;
-            }
-            let key_at = |n: usize| {
-                Some((n, PublicKey::from_openssh(&words.get(n..n + 2)?.join(" ")).ok()?))
-            };
-            let fault = |what: &str| malformed(format!("line {number} {what}"));
-            let (at, key) =
-                (0..3).find_map(key_at).ok_or_else(|| fault("holds no SSH public key"))?;
-            let namespaces = match at {
-                2 => words[1].strip_prefix("namespaces=\"").and_then(|rest| rest.strip_suffix('"')),
-                _ => Some(NAMESPACE),
-            };
-            let namespaces = namespaces.filter(|names| !names.contains(['"', '!']));
-            let namespaces =
-                namespaces.ok_or_else(|| fault("has an option other than namespaces=\"...\""))?;
-            if namespaces
-                .split(',')
-                .any(|glob| phaselock_glob::Dialect::PLAIN.matches(glob, NAMESPACE))
-            {
-                keys.push(key);
-            }
-        }
-        Ok(Self(keys))
+        let roster = Roster::parse(text)?;
+        let now = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
+        let listed = roster.listings().iter().filter(|it| it.is_for(KeyUse::Reviews));
+        let (ended, mut keys): (Vec<_>, Vec<_>) = listed.partition(|it| it.has_ended(&now));
+        keys.retain(|it| ended.iter().all(|ended| ended.key != it.key));
+        Ok(Self(keys.into_iter().map(|it| it.key.clone()).collect()))
     }
 
     /// Whether no key is listed.

@@ -18,6 +18,7 @@ mod decide;
 mod git_move;
 pub mod path;
 mod reserved;
+mod roster;
 pub mod shell;
 mod stray;
 pub mod updates;
@@ -29,4 +30,5 @@ pub use decide::{
 };
 pub use git_move::{ConfigInGit, GitMove, decide_git_move};
 pub use reserved::reserved_command;
+pub use roster::{KeyUse, Listing, Roster};
 pub use stray::{Consequence, FoundChange, judge_change};

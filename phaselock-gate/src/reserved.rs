@@ -1,7 +1,7 @@
 //! Which of Phaselock's own commands the agent may not run.
 
 /// The commands that belong to a person, and `hook`, which belongs to the host.
-const RESERVED: [&str; 16] = [
+const RESERVED: [&str; 17] = [
     "approve",
     "desk",
     "reject",
@@ -14,6 +14,7 @@ const RESERVED: [&str; 16] = [
     "init",
     "uninstall",
     "signers",
+    "prune",
     "hook",
     "plan close",
     "rules import",

@@ -107,6 +107,14 @@ pub fn once(
         if let Some(halts) = ahead.filter(|_| engine.status().is_ok_and(|it| it.state == "open")) {
             return only_run_ahead(engine, halts);
         }
+        if let Some(base) = diff {
+            let outcome = engine.verify(base, None)?;
+            if !outcome.gaps.is_empty() {
+                say(view::verification::text(&outcome, base));
+                say("What is left needs someone else's signature.");
+                return Ok(false);
+            }
+        }
         say(diff.map_or(
             format!("Nothing waits for approval.\n\n{}", view::status(&engine.status()?)),
             |_| "Reviews cover every change already.".into(),

@@ -11,11 +11,11 @@ mod watch;
 use std::{fmt, path::PathBuf, time::Duration};
 
 use clap::CommandFactory;
-use phaselock_core::{Comment, Engine, WaitOutcome};
+use phaselock_core::{Comment, Engine, NewSigner, WaitOutcome};
 
 use crate::{
     Outcome,
-    arguments::{Cli, Command, Format, Json, Plan, Signers, Slice},
+    arguments::{Cli, Command, Format, Json, Plan, Signers, Slice, VerifyFormat},
     terminal,
     view::{self, safe, say, show},
 };
@@ -101,15 +101,17 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
             write_file(&file, &page)?;
             file.display().to_string()
         }
-        Command::Verify { base, head, json } => {
-            let outcome = engine.verify(&base, head.as_deref())?;
-            return show(
-                json,
-                &outcome,
-                |outcome| view::verification(outcome, &base),
-                outcome.uncovered.is_empty(),
-            );
+        Command::Verify { base, head, format, json } => {
+            let format = if json.json { VerifyFormat::Json } else { format };
+            return verify(engine, &base, head.as_deref(), format);
         }
+        Command::Prune { base } => match engine.prune(&base)?.len() {
+            0 => format!("There is nothing finished that {base} has."),
+            count => format!(
+                "Removed {}, which the history of {base} keeps. Commit that; it needs no review.",
+                view::counted(count, "file")
+            ),
+        },
         Command::Log { summary: true, json, .. } => {
             return show(json, &engine.log_summary()?, view::summary, true);
         }
@@ -148,8 +150,15 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
         Command::Waive { id, reason } => engine
             .waive(&id, &reason.join(" "))
             .map(|()| format!("Waived {id} until the plan ends."))?,
-        Command::Signers(Signers::Add { key, name, other }) => {
-            engine.add_signer(&key, name.as_deref(), !other)?;
+        Command::Signers(Signers::Withdraw { who }) => format!(
+            "Ended {} in .phaselock/signers. That holds once it is on the base branch.",
+            view::counted(engine.withdraw_signer(&who)?, "key")
+        ),
+        Command::Signers(Signers::Add { key, name, other, commits, expires }) => {
+            let mut signer = NewSigner::default();
+            (signer.name, signer.expires) = (name, expires);
+            (signer.is_own, signer.is_for_commits) = (!other, commits);
+            engine.list_signer(&key, &signer)?;
             "The key is listed in .phaselock/signers. `verify` counts it once that is on the base \
              branch."
                 .into()
@@ -157,6 +166,23 @@ pub fn run(engine: &Engine, command: Command) -> Outcome {
     };
     say(safe(&said));
     Ok(true)
+}
+
+fn verify(engine: &Engine, base: &str, head: Option<&str>, format: VerifyFormat) -> Outcome {
+    let outcome = engine.verify(base, head)?;
+    say(match format {
+        VerifyFormat::Text => view::verification::text(&outcome, base),
+        VerifyFormat::Json => serde_json::to_string(&outcome)?,
+        VerifyFormat::Markdown => view::verification::markdown(&outcome, base),
+        VerifyFormat::Github => {
+            let root = engine.root()?;
+            let top = root.ancestors().find(|folder| folder.join(".git").exists());
+            let parts = top.and_then(|top| root.strip_prefix(top).ok()).into_iter().flatten();
+            let folder: String = parts.map(|part| format!("{}/", part.display())).collect();
+            view::verification::github(&outcome, base, &folder)
+        }
+    });
+    Ok(outcome.uncovered.is_empty())
 }
 
 fn wait(engine: &Engine, timeout: Option<u64>, json: Json) -> Outcome {

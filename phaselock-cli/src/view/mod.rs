@@ -7,6 +7,7 @@ pub mod page;
 mod reports;
 mod review;
 pub mod rule_use;
+pub mod verification;
 
 use std::{fmt::Display, io::Write};
 
@@ -14,7 +15,7 @@ pub use graph::{graph, mermaid};
 pub use inbox::{inbox, place};
 use indicatif::{ProgressBar, ProgressStyle};
 pub use page::{escaped, page, review_page};
-pub use reports::{diagnoses, log, plan_check, plans, restored, status, summary, verification};
+pub use reports::{diagnoses, log, plan_check, plans, restored, status, summary};
 #[cfg(feature = "desk")]
 pub use review::effect;
 pub use review::{Extent, finding, handed_in, pending, review};

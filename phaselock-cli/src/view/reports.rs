@@ -1,7 +1,7 @@
-//! The terminal output of `status`, `log`, `doctor`, `plan check`, `restore` and `verify`.
+//! The terminal output of `status`, `log`, `doctor`, `plan check` and `restore`.
 
 use console::style;
-use phaselock_core::{Diagnosis, Entry, Health, PlanCheck, Restored, Status, Verification};
+use phaselock_core::{Diagnosis, Entry, Health, PlanCheck, Restored, Status};
 
 use super::{graph, lines, one_line, safe};
 
@@ -95,29 +95,6 @@ pub fn plan_check(check: &PlanCheck) -> String {
             one_line(&format!("{}:{}: {}", check.path, problem.line, problem.message))
         }),
     }
-}
-
-pub fn verification(outcome: &Verification, base: &str) -> String {
-    let mut text: String = outcome
-        .notes
-        .iter()
-        .map(|note| format!("{} {}\n", style("note:").yellow(), one_line(note)))
-        .collect();
-    text.extend(
-        outcome
-            .uncovered
-            .iter()
-            .map(|path| format!("{} {}\n", style("not covered:").red(), one_line(path))),
-    );
-    let total = super::counted(outcome.covered.len() + outcome.uncovered.len(), "file");
-    text += &one_line(&format!(
-        "Signed reviews cover {} of {total} changed since {base}.",
-        outcome.covered.len()
-    ));
-    text.extend((!outcome.uncovered.is_empty()).then(|| {
-        one_line(&format!(" A person can sign the rest with `phaselock approve --diff {base}`."))
-    }));
-    text
 }
 
 pub fn log(entries: &[Entry]) -> String {

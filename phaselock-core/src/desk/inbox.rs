@@ -225,7 +225,7 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
     // What a subagent writes is reviewed with its parent's slice.
     if active.is_none() && decisions.hold.is_empty() && access.state.parent.is_none() {
         let ledger = unreviewed::of_work_tree(project, &access.state)?;
-        let paths: Vec<_> = ledger.unreviewed().map(|file| &file.path).collect();
+        let paths: Vec<_> = ledger.signable().map(|file| &file.path).collect();
         if !paths.is_empty() && ledger.base.tip.is_some() {
             inbox.unreviewed.push(item(project, Kind::Changes, "", &list(paths), &state_file));
         }

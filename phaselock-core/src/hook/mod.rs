@@ -5,6 +5,7 @@ mod before;
 mod bound;
 mod call;
 mod command_checks;
+mod commit_guard;
 mod context;
 mod git_guard;
 mod precheck;

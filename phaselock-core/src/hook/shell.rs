@@ -12,7 +12,7 @@ use phaselock_gate::{
 use super::{
     bound,
     call::{self, Hook},
-    command_checks, git_guard, session,
+    command_checks, commit_guard, git_guard, session,
     writes::{self, Guarded, Passage},
 };
 use crate::{
@@ -182,6 +182,7 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
             .chain(analysis.pushes.then_some(Action::Push));
         actions.into_iter().try_for_each(|action| decide(action, &access.facts))?;
         command_checks::check(hook, project, access, &analysis.calls)?;
+        commit_guard::check(project, &analysis)?;
         bound::check_command(project, access, &writes)?;
         if places[0].starts_with(&project.root) {
             git_guard::check(project, &analysis)?;

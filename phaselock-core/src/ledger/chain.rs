@@ -1,5 +1,7 @@
 //! Follows one file's signed reviews from the base, to find which of its versions are reviewed.
 
+use std::collections::BTreeSet;
+
 use phaselock_gate::SignedChange;
 
 use super::blobs::GitVersion;
@@ -14,6 +16,21 @@ pub struct Reviewed {
     pub versions: Vec<GitVersion>,
     /// Where the newest review ends: what a person last saw of the file.
     pub last: GitVersion,
+    /// Each link of the chain: the review's place in the list, and the versions that it joins.
+    links: Vec<(usize, GitVersion, GitVersion)>,
+}
+
+impl Reviewed {
+    /// The places of the reviews that lead from the base to this version.
+    pub fn route_to(&self, version: &GitVersion) -> BTreeSet<usize> {
+        let (mut route, mut ends) = (BTreeSet::new(), vec![version]);
+        while let Some(end) = ends.pop() {
+            for (age, from, _) in self.links.iter().filter(|(.., to)| to == end) {
+                ends.extend((route.insert(*age) && *from != self.versions[0]).then_some(from));
+            }
+        }
+        route
+    }
 }
 
 /// `reviews` are of one file, the oldest first. A review leads from the version that it names to
@@ -26,7 +43,7 @@ pub fn follow(
     edit_digest: impl Fn(&GitVersion, &GitVersion) -> Option<String>,
 ) -> Reviewed {
     let (mut versions, mut newest) = (vec![base.clone()], (0, base.clone()));
-    let mut next = 0;
+    let (mut next, mut links) = (0, Vec::new());
     while let Some(from) = versions.get(next).cloned() {
         let exact = reviews.iter().enumerate().filter(|(_, review)| review.before == from);
         let mut steps: Vec<_> = exact.map(|(age, review)| (age, review.after.clone())).collect();
@@ -40,11 +57,12 @@ pub fn follow(
             if age >= newest.0 {
                 newest = (age, to.clone());
             }
+            links.push((age, from.clone(), to.clone()));
             versions.extend((!versions.contains(&to)).then_some(to));
         }
         next += 1;
     }
-    Reviewed { versions, last: newest.1 }
+    Reviewed { versions, last: newest.1, links }
 }
 
 #[cfg(test)]

@@ -1,74 +1,99 @@
-//! The reviews that count: new since the base, and signed for this project by an allowed key.
+//! The reviews that count: signed for this project by an allowed key, and never held by the base.
 
-use phaselock_gate::{SignedChange, Signers, Statement};
+use std::collections::{BTreeSet, HashSet};
 
-use super::base::Base;
-use crate::{
-    config::Config,
-    error::{Error, Result},
-    layout::{CONFIG, GATES, SIGNERS, gate_path, is_under},
-    plan::signing,
-    project::Project,
+use phaselock_gate::{SignedChange, Statement};
+
+use super::{
+    base::Base,
+    blobs::{self, Blobs},
+    history,
+    policy::Policy,
+    voucher::{Vouched, Voucher},
 };
-
-/// The keys that the base lists, so that a branch cannot add its own; or else this machine's.
-fn signers(project: &Project, base: &Base, notes: &mut Vec<String>) -> Result<Signers> {
-    let listed = base.tip.as_ref().and_then(|tip| project.git().show(tip, SIGNERS));
-    let listed = Signers::parse(&listed.unwrap_or_default()).map_err(Error::within(SIGNERS))?;
-    if !listed.is_empty() {
-        return Ok(listed);
-    }
-    notes.push(format!(
-        "the base lists no signers in {SIGNERS}, so this used your local key, and \
-     proves nothing to others"
-    ));
-    let own = signing::own_key(project).map(|(_, public)| public).unwrap_or_default();
-    Signers::parse(&format!("{}\n{own}", signing::default_signer(project)))
-        .map_err(Error::within(project.home().keys()))
-}
+use crate::{
+    error::Result,
+    layout::{GATES, gate_path, is_under},
+    project::Project,
+    sys::clock::{now, timestamp},
+};
 
 /// A gate file that differs from the base.
 pub struct GateFile {
     pub path: String,
     pub text: String,
-    /// The base has a file under this name.
-    pub is_in_base: bool,
 }
 
-pub fn is_gate_file(path: &str) -> bool {
-    is_under(path, GATES) && path.ends_with(".approved")
+/// A link or a submodule under a gate file's name is a change like any other.
+pub fn is_gate_file(change: &SignedChange) -> bool {
+    is_under(&change.path, GATES)
+        && change.path.ends_with(".approved")
+        && change.after.as_deref().is_none_or(blobs::is_regular)
 }
 
-/// The signed changes, the oldest first. `notes` gets the reason for each gate file that does not
-/// count.
+/// The reviews that count, and the files that spent ones name. `notes` gets the reason for each
+/// gate file that does not count.
 pub fn among(
     project: &Project,
     base: &Base,
+    policy: &Policy,
     gates: Vec<GateFile>,
     notes: &mut Vec<String>,
-) -> Result<Vec<SignedChange>> {
-    let signers = signers(project, base, notes)?;
-    let config =
-        base.tip.as_ref().and_then(|tip| Config::parse(&project.git().show(tip, CONFIG)?).ok());
-    let id = config.map_or(project.config.id.clone(), |config| config.id);
-    let mut reviews = Vec::new();
-    for GateFile { path, text, is_in_base } in gates {
-        match Statement::verify(&text, &signers) {
-            Ok(review) if review.changes.is_empty() => {}
-            // A review that the base already has is spent, even if its file is moved or re-wrapped.
-            Ok(review)
-                if review.project != id
-                    || is_in_base
-                    || gate_path(&review.plan, &review.gate) != path =>
+) -> Result<(Vec<Vouched>, BTreeSet<String>)> {
+    let (time, mut signed) = (timestamp(now()), Vec::new());
+    for GateFile { path, text } in gates {
+        match policy.roster.review(&text, &time) {
+            Ok((review, _)) if review.changes.is_empty() => {}
+            Ok((review, _))
+                if review.project != policy.id || gate_path(&review.plan, &review.gate) != path =>
             {
                 notes.push(format!(
                     "{path} does not count: it was made for another project or an earlier change"
                 ));
             }
-            Ok(review) => reviews.push(review),
+            Ok((review, signer)) => signed.push((path, review, signer)),
             Err(error) => notes.push(format!("{path} does not count: {error}")),
         }
     }
-    reviews.sort_by(|a, b| a.time.cmp(&b.time));
-    Ok(reviews.into_iter().flat_map(|review| review.changes).collect())
+    let spent = match &base.tip {
+        Some(tip) if !signed.is_empty() => ever_held(project, tip, notes)?,
+        _ => HashSet::new(),
+    };
+    let (mut reviews, mut merged) = (Vec::new(), BTreeSet::new());
+    for (path, review, signer) in signed {
+        if spent.contains(&review.text()) {
+            notes.push(format!(
+                "{path} does not count: it was made for an earlier change, which the base has had"
+            ));
+            merged.extend(review.changes.into_iter().map(|change| change.path));
+        } else {
+            let by = Voucher::review(signer, &review);
+            reviews.push(Vouched { by, changes: review.changes });
+        }
+    }
+    Ok((reviews, merged))
+}
+
+/// Each statement in the history of `tip`, in one spelling, so that neither the name nor the
+/// layout of its file matters.
+fn ever_held(project: &Project, tip: &str, notes: &mut Vec<String>) -> Result<HashSet<String>> {
+    if project.git().common_folder().is_some_and(|folder| folder.join("shallow").exists()) {
+        notes.push(
+            "this clone is shallow, so a review that the base has spent and pruned would go \
+             unnoticed; fetch the full history"
+                .into(),
+        );
+    }
+    let commits = history::read(project, &[tip], GATES)?;
+    let changes = commits.iter().flat_map(|commit| &commit.changes);
+    let versions: HashSet<_> = changes.filter_map(|change| change.after.as_deref()).collect();
+    let blobs = Blobs::new(project);
+    blobs.load(versions.iter().copied())?;
+    let statement = |version: &str| {
+        let content = blobs.content(version)?;
+        let json = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
+        let first = serde_json::Deserializer::from_slice(json).into_iter::<Statement>().next()?;
+        Some(first.ok()?.text())
+    };
+    Ok(versions.into_iter().filter_map(statement).collect())
 }

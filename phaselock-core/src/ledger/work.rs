@@ -86,7 +86,7 @@ fn to_sign(
     let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
     let is_for_review = |file: &&LedgerFile| {
         let is_new_litter = routine::is_litter(&file.path) && !file.is_in_base();
-        (!file.is_reviewed() || (file.has_news() && changed.contains(&file.path)))
+        (!file.is_seen() || (file.has_news() && changed.contains(&file.path)))
             && !is_new_litter
             && is_own(project, active, &writable, &file.path)
     };

@@ -8,5 +8,6 @@ pub mod list;
 pub mod managed;
 pub mod meaning;
 pub mod progress;
+pub mod signers;
 pub mod signing;
 pub mod template;

@@ -13,7 +13,6 @@ use crate::{
     error::{Error, Result, invalid, refuse},
     layout::{SIGNERS, gate_path},
     project::{Project, local},
-    state::journal,
     sys::{
         clock::{now, timestamp},
         files,
@@ -135,37 +134,10 @@ pub fn sign(project: &Project, statement: &Statement) -> Result<String> {
     }
 }
 
-/// Lists an SSH public key among the project's signers, under `name` or its own comment.
-/// One that is listed already keeps its name.
-/// With `is_own`, this machine's approvals are signed by it from now on.
-pub fn add_signer(project: &Project, key: &Path, name: Option<&str>, is_own: bool) -> Result<()> {
-    let given = key.to_owned();
-    let beside = PathBuf::from(format!("{}.pub", given.display()));
-    let file = if beside.is_file() { beside } else { given };
-    let text = std::fs::read_to_string(&file).map_err(Error::io(&file))?;
-    let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
-    let public = words.by_ref().take(2).collect::<Vec<_>>().join(" ");
-    let Some(parsed) = Signers::parse(&public).ok().filter(|parsed| !parsed.is_empty()) else {
-        return invalid(format!("{} holds no SSH public key; give the .pub file", file.display()));
-    };
-    let name = name
-        .or(words.next())
-        .unwrap_or("signer")
-        .replace(|c: char| c.is_whitespace() || "#\",".contains(c), "-");
-    let listed = listed_signers(project)?;
-    if !Signers::parse(&listed).map_err(Error::within(SIGNERS))?.overlaps(&parsed) {
-        let gap = if listed.is_empty() || listed.ends_with('\n') { "" } else { "\n" };
-        files::publish(
-            &project.root.join(SIGNERS),
-            format!("{listed}{gap}{name} namespaces=\"{NAMESPACE}\" {public}\n"),
-        )?;
-    }
-    if is_own {
-        // Given the public file, ssh-keygen finds the private key in the SSH agent or beside it.
-        files::write(&key_file(project, "own"), format!("{}\n{public}", slashed(&file)))?;
-    }
-    journal::log(project, "signer", &name);
-    Ok(())
+/// Has the key in this public file sign this machine's approvals from now on.
+pub fn choose_own_key(project: &Project, file: &Path, public: &str) -> Result<()> {
+    // Given the public file, ssh-keygen finds the private key in the SSH agent or beside it.
+    files::write(&key_file(project, "own"), format!("{}\n{public}", slashed(file)))
 }
 
 /// A statement about this project, made now.

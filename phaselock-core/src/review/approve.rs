@@ -176,6 +176,7 @@ fn approve_slice(
     let mut statement =
         signing::new_statement(project, plan, &gate, &format!("{}:{seen}", active.digest));
     statement.changes = shown.signed.clone();
+    statement.evidence = handoff::summary(&shown.evidence);
     let text = signing::sign(project, &statement)?;
     decisions::grant(project, |state, writes| {
         let still_shown = view::of_handoff(project, state, &handoff)?;
@@ -247,7 +248,9 @@ fn sign_outside_plans(
     changes: Vec<SignedChange>,
     base: Option<String>,
 ) -> Result<(String, Option<String>)> {
-    let gate = format!("{}-{}", timestamp(now()).replace(':', ""), &seen[..8]);
+    // Two people may sign the same changes in the same second.
+    let signer = digest(format!("{seen}{:?}", signing::own_key(project)));
+    let gate = format!("{}-{}", timestamp(now()).replace(':', ""), &signer[..8]);
     let mut statement = signing::new_statement(project, NO_PLAN, &gate, seen);
     (statement.changes, statement.commit) = (changes, base);
     Ok((gate_path(NO_PLAN, &gate), Some(signing::sign(project, &statement)?)))

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phaselock_lint::{Finding, Run};
+use phaselock_lint::{Finding, Outcome, Run};
 use phaselock_slice::Slice;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,26 @@ pub struct TestRun {
     /// The same with its colours, as ANSI codes. It is empty if there were none.
     #[serde(skip)]
     pub coloured: String,
+}
+
+/// The evidence in a few phrases, for the gate file. It leaves out what tools printed, which may
+/// hold secrets.
+pub fn summary(evidence: &Evidence) -> Vec<String> {
+    let test = evidence.test.iter().map(|test| {
+        let outcome = if test.passed { "passed" } else { "failed" };
+        format!("{outcome}: {}", clip(&test.command, 200))
+    });
+    let runs = evidence.runs.iter().filter_map(|run| match run.outcome {
+        Outcome::Skipped => None,
+        Outcome::Clean | Outcome::Findings => Some(format!("ran: {}", run.tool)),
+        _ => run.required.then(|| format!("could not run: {}", run.tool)),
+    });
+    let count = evidence.findings.len();
+    let findings = (count > 0).then(|| format!("new findings: {count}"));
+    let waivers = evidence.waivers.iter().map(|waiver| format!("waived: {}", waiver.id));
+    let mut phrases: Vec<_> = test.chain(runs).chain(findings).chain(waivers).collect();
+    phrases.dedup();
+    phrases
 }
 
 /// The record of a slice that was handed in.

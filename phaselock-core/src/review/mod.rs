@@ -7,6 +7,7 @@ pub mod file_diff;
 pub mod handoff;
 pub mod looks;
 pub mod pending;
+pub mod prune;
 pub mod queue;
 pub mod reject;
 pub mod request;

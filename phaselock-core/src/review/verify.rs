@@ -9,25 +9,60 @@ use super::{
     view::Review,
 };
 use crate::{
-    error::Result,
+    error::{Result, invalid},
+    layout::CONFIG,
     ledger::{
         base,
+        coverage::MissingSigners,
         unreviewed::{self, Compare, Ledger, LedgerFile},
+        voucher::Voucher,
     },
     project::Project,
     text::{digest, json},
+    tree::diff,
 };
 
 /// Which changes since a base are covered by signed reviews.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
-    /// Changed files that reviews cover.
+    /// Changed files that reviews or the base's policy cover.
     pub covered: Vec<String>,
     /// Changed files that they do not. With none, the check passes.
     pub uncovered: Vec<String>,
     /// Gate files that do not count, and limits of the result.
     pub notes: Vec<String>,
+    /// Why each covered file passes.
+    pub files: Vec<CoveredFile>,
+    /// What each uncovered file lacks.
+    pub gaps: Vec<Gap>,
+}
+
+/// A changed file that passes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct CoveredFile {
+    /// Its path from the project's root.
+    pub path: String,
+    /// What answers for its change, the oldest first.
+    pub by: Vec<Voucher>,
+}
+
+/// A changed file that does not pass.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Gap {
+    /// Its path from the project's root.
+    pub path: String,
+    /// The first and last line of each uncovered stretch. There are none if the file is removed or
+    /// binary, or if only its mode changed.
+    pub lines: Vec<[usize; 2]>,
+    /// The signatures that its path requires and that it lacks.
+    pub missing_signers: Vec<MissingSigners>,
+    /// Why it does not pass as an update of dependencies, where it might have.
+    pub remark: Option<String>,
+    /// The command that closes the gap.
+    pub command: String,
 }
 
 /// `head` is a commit or a tree; without it, the work tree is checked.
@@ -48,18 +83,51 @@ fn ledger_since<'a>(project: &'a Project, base: &str, head: Option<&str>) -> Res
 }
 
 pub fn verify(project: &Project, base: &str, head: Option<&str>) -> Result<Verification> {
-    let Ledger { files, notes, .. } = ledger_since(project, base, head)?;
-    let changed = files.into_iter().filter(LedgerFile::differs_from_base);
-    let (covered, uncovered): (Vec<_>, Vec<_>) = changed.partition(LedgerFile::is_reviewed);
-    let [covered, uncovered] =
-        [covered, uncovered].map(|files| files.into_iter().map(|file| file.path).collect());
-    Ok(Verification { covered, uncovered, notes })
+    let ledger = ledger_since(project, base, head)?;
+    let changed = || ledger.files.iter().filter(|file| file.differs_from_base());
+    // Nobody can tell what a broken policy requires, so only its repair may pass.
+    if let Some(fault) = &ledger.policy_fault
+        && changed().any(|file| file.path != CONFIG)
+    {
+        return invalid(fault.clone());
+    }
+    let (covered, uncovered): (Vec<_>, Vec<_>) = changed().partition(|file| file.is_reviewed());
+    ledger.load(&uncovered)?;
+    let explain = |file: &&LedgerFile| CoveredFile {
+        path: file.path.clone(),
+        by: file.coverage.vouchers.clone(),
+    };
+    let paths = |files: &[&LedgerFile]| files.iter().map(|file| file.path.clone()).collect();
+    Ok(Verification {
+        covered: paths(&covered),
+        uncovered: paths(&uncovered),
+        notes: ledger.notes.clone(),
+        files: covered.iter().map(explain).collect(),
+        gaps: uncovered.iter().map(|file| gap(&ledger, file, base)).collect(),
+    })
+}
+
+fn gap(ledger: &Ledger, file: &LedgerFile, base: &str) -> Gap {
+    let start = ledger.start_of(file, !file.coverage.missing.is_empty());
+    let [old, new] = [start, &file.now].map(|version| ledger.blobs.content(version.as_deref()?));
+    let text = new.filter(|new| !new.contains(&0));
+    let lines = text.map(|new| diff::changed_lines(&old.unwrap_or_default(), &new));
+    let is_plain = base.chars().all(|c| c.is_alphanumeric() || "/-_.~^@".contains(c));
+    let base =
+        if is_plain { base.to_owned() } else { format!("'{}'", base.replace('\'', r"'\''")) };
+    Gap {
+        path: file.path.clone(),
+        lines: lines.unwrap_or_default(),
+        missing_signers: file.coverage.missing.clone(),
+        remark: file.coverage.remark.clone(),
+        command: format!("phaselock approve --diff {base}"),
+    }
 }
 
 /// The changes since `base` that no review covers, for a person to sign.
 pub fn pending_diff(project: &Project, base: &str) -> Result<Option<Pending>> {
     let ledger = ledger_since(project, base, None)?;
-    let signed = ledger.changes_to_sign(&Vec::from_iter(ledger.unreviewed()))?;
+    let signed = ledger.rest_to_sign()?;
     if signed.is_empty() {
         return Ok(None);
     }

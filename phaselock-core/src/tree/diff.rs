@@ -103,6 +103,19 @@ fn common_lines(first: &[u8], second: &[u8]) -> (HashSet<usize>, HashSet<usize>)
     equal.flat_map(|step| step.old_range().zip(step.new_range())).unzip()
 }
 
+/// The first and last line, from 1, of each stretch of `new` that differs from `old`. A removal
+/// counts as the line that follows it.
+pub fn changed_lines(old: &[u8], new: &[u8]) -> Vec<[usize; 2]> {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive(|it| *it == b'\n')));
+    let deadline = Some(Instant::now() + Duration::from_secs(5));
+    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, deadline);
+    let changed = steps.iter().filter(|step| step.tag() != DiffTag::Equal && !new.is_empty());
+    let stretch = |range: std::ops::Range<usize>| {
+        [range.start + 1, range.end.max(range.start + 1)].map(|line| line.min(new.len()))
+    };
+    changed.map(DiffOp::new_range).map(stretch).collect()
+}
+
 /// Where a line of `old` is in `new`, or where the text that replaced it starts. Both count from 1.
 pub fn follow_line(old: &str, new: &str, line: usize) -> usize {
     let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));

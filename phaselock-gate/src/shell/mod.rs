@@ -22,6 +22,7 @@ mod packages;
 mod patch;
 mod programs;
 mod scripts;
+mod signing;
 mod walk;
 mod words;
 mod wrappers;
@@ -32,6 +33,7 @@ use std::{
 };
 
 pub use patch::{PatchedFile, agent_patch};
+pub use signing::Committing;
 
 /// The longest command that is analysed, in bytes.
 pub const LONGEST_COMMAND: usize = 1 << 20;
