@@ -33,6 +33,8 @@ class Team:
     def __init__(self, folder):
         names = ("ada", "bo", "cy", "ci")
         self.ada, self.bo, self.cy, self.ci = people = [Project(folder / n, folder / f"{n}-home") for n in names]
+        for person in people:
+            person.root.mkdir()
         self.ada.create({LONG: LINES, PAY: LINES, LOCK: lock("1.0.1")})
         keys = [make_key(person, name) for person, name in zip(people[:3], names, strict=False)]
         for key in keys:
