@@ -14,6 +14,10 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.paths.append(self.path)
+        if self.server.refusals:
+            self.send_response(self.server.refusals.pop(0))
+            self.send_header("retry-after", "0")
+            return self.end_headers()
         name = self.path.rsplit("/", 1)[1]
         content = (TOOLS / "model" / name).read_bytes()
         fault = self.server.fault if name == "model.safetensors" else None
@@ -37,6 +41,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(project):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.paths, server.fault, server.is_midway = [], None, threading.Event()
+        server.refusals = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         project.env["HF_ENDPOINT"] = f"http://127.0.0.1:{server.server_port}"
         yield server
@@ -64,6 +69,26 @@ def test_a_failed_download_is_named_and_leaves_the_project_guarded(project, hub,
     assert done.returncode == 0 and cause in done.stderr and "--model FOLDER" in done.stderr
     assert large_files(project) == []
     assert "lexical" in project.ok("status") and project.denial("src/cart.py")
+
+
+def test_a_busy_server_is_asked_again(project, hub):
+    hub.refusals = [429, 503, 500]
+    project.ok("init")
+    assert len(hub.paths) == 5 and "lexical" not in project.ok("status")
+
+
+def test_a_server_that_stays_busy_is_given_up(project, hub):
+    hub.refusals = [429] * 9
+    assert "429" in project.run("init").stderr and len(hub.paths) == 5
+
+
+def test_offline_init_names_what_it_lacks_and_rules_are_found_by_words(project, hub):
+    hub.shutdown()
+    hub.server_close()
+    project.put(".phaselock/rules/ours.md", "---\nid: OURS-1\n---\n# Round a discount once\nRound it last.\n")
+    done = project.run("init")
+    assert done.returncode == 0 and all(part in done.stderr for part in ("no answer", "model.safetensors", "words"))
+    assert "OURS-1" in project.ok("rules", "search", "round a discount")
 
 
 def test_a_killed_download_leaves_nothing_and_the_next_succeeds(project, hub):

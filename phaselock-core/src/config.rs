@@ -14,6 +14,8 @@ const VERSION: i64 = 1;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     version: i64,
+    /// The oldest release of Phaselock that may guard this project.
+    min_version: Option<String>,
     pub id: String,
     pub packs: Vec<String>,
     pub plan: PlanSettings,
@@ -99,6 +101,15 @@ impl Config {
                 "{CONFIG} has format version {found}; upgrade Phaselock to read it"
             ));
         }
+        // A key of a later release must not hide the reason why it is unknown.
+        let least = match &parsed {
+            Ok(config) => config.min_version.clone(),
+            Err(_) => text
+                .parse::<toml::Table>()
+                .ok()
+                .and_then(|table| Some(table.get("min_version")?.as_str()?.to_owned())),
+        };
+        least.map_or(Ok(()), |least| require_release(&least, env!("CARGO_PKG_VERSION")))?;
         let config = parsed.map_err(|error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
@@ -136,6 +147,30 @@ impl Config {
     pub fn is_hyva(&self) -> bool {
         self.packs.iter().any(|pack| pack == "hyva")
     }
+}
+
+/// The numbers of a version such as `1.4` or `1.4.2`.
+fn release_numbers(version: &str) -> Option<[u64; 3]> {
+    let (mut numbers, mut parts) = ([0; 3], version.split('.'));
+    for (number, part) in numbers.iter_mut().zip(&mut parts) {
+        *number = part.parse().ok()?;
+    }
+    parts.next().is_none().then_some(numbers)
+}
+
+fn require_release(least: &str, own: &str) -> std::result::Result<(), String> {
+    let Some(wanted) = release_numbers(least) else {
+        return Err(format!(
+            "{CONFIG}: `min_version` is {least:?}; a person must make it a version such as {own:?}"
+        ));
+    };
+    if own.split(['-', '+']).next().and_then(release_numbers) >= Some(wanted) {
+        return Ok(());
+    }
+    Err(format!(
+        "{CONFIG} needs Phaselock {least} or later, and this is {own}; a person must upgrade it, \
+         and then run `phaselock init`"
+    ))
 }
 
 /// Checks that the binary ships this rule pack. The error lists the packs that it does ship.

@@ -25,7 +25,8 @@ fn list(changes: &Changes) {
 fn warn_of_missing_model(fault: impl std::fmt::Display) {
     view::warn(&format!(
         "the model was not installed ({fault}). Rules are found by their words alone until \
-         `phaselock init` succeeds, or is given `--model FOLDER`"
+         `phaselock init` succeeds, or is given `--model FOLDER` with model.safetensors and \
+         vocab.txt of all-MiniLM-L6-v2"
     ));
 }
 

@@ -28,6 +28,7 @@ use crate::{
     error::Result,
     host::{Event, Host, Moment, Payload, Protocol, Reply, Verdict},
     project::environment::Environment,
+    setup::kept_binary,
     text::clip,
 };
 
@@ -132,6 +133,7 @@ fn reply(
 }
 
 fn answer(hook: &Hook) -> Result<Verdict> {
+    kept_binary::keep_at_first_use(hook.environment)?;
     match hook.event.moment {
         Moment::Before => before::answer(hook),
         Moment::After => after::answer(hook),

@@ -122,7 +122,7 @@ pub fn judge(
 /// The per-user folder, and the user-level files that could switch a project's guard off.
 fn is_protected_outside(hook: &Hook, file: &Path) -> bool {
     let environment = &hook.environment;
-    let names = settings::in_user_home().chain([".gitconfig", ".config/git"]);
+    let names = settings::in_user_home().chain([".gitconfig", ".config/git", ".claude/plugins"]);
     let settings = names.map(|name| environment.user_home.join(name));
     let Some(project) = call::home_project(hook) else {
         return file.starts_with(resolve(&environment.home, true));

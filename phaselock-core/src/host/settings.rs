@@ -56,7 +56,9 @@ pub fn what_affects_hooks(path: &str, text: &str) -> Option<Value> {
     }
     let pairs = settings.as_object().into_iter().flatten();
     let kept = pairs.filter(|(key, value)| can_affect_hooks(key, value));
-    Some(kept.map(|(key, value)| (key.clone(), value.clone())).collect())
+    let plugins = settings.get("enabledPlugins").and_then(Value::as_object).into_iter().flatten();
+    let our_plugin = plugins.filter(|(name, _)| name.starts_with("phaselock@"));
+    Some(kept.chain(our_plugin).map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
 /// Whether a top-level setting can affect hooks. `env` can, by putting another `phaselock` on the

@@ -21,6 +21,11 @@ impl Home<'_> {
         self.0.join("all-MiniLM-L6-v2.writ")
     }
 
+    /// The copy of the command that hooks run in preference to any other.
+    pub fn binary(self) -> PathBuf {
+        self.0.join("bin").join(format!("phaselock{}", std::env::consts::EXE_SUFFIX))
+    }
+
     /// The file that keeps what a settings file held before `init` changed it.
     pub fn original_of(self, settings: &Path) -> PathBuf {
         self.0.join("originals").join(short_digest(slashed(settings)))

@@ -9,7 +9,7 @@ use phaselock_gate::{Key, Signers};
 use phaselock_lint::{Job, Stage, language_of};
 use serde::Serialize;
 
-use super::{container, hook_checks, ignored};
+use super::{container, hook_checks, ignored, kept_binary, skill};
 use crate::{
     access,
     error::Result,
@@ -205,6 +205,8 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
     );
     Host::wired()
         .for_each(|(host, wiring)| hook_checks::try_hooks(project, host, wiring, &mut found));
+    found.extend(kept_binary::diagnose(&project.environment));
+    found.extend(skill::diagnose(&project.root));
     let model = project.home().model();
     found.push(match writ::Encoder::open(&model).and_then(|encoder| encoder.verify()) {
         Ok(()) => Diagnosis::new("model", Health::Ok, "it is whole"),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::kept_binary;
 use crate::{
     error::Result,
     layout::{CONFIG, home::Home},
@@ -24,6 +25,8 @@ pub struct Changes {
     pub(super) edits: Vec<FileChange>,
     /// Whether the project is guarded afterwards; none if that does not change.
     pub(super) guards: Option<bool>,
+    /// Whether the running command is copied to where hooks look first.
+    pub(super) keeps_binary: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +76,9 @@ impl Changes {
 
 /// Makes the planned changes, and records whether the project is now guarded.
 pub fn apply(environment: &Environment, changes: &Changes) -> Result<()> {
+    if changes.keeps_binary {
+        kept_binary::keep(environment)?;
+    }
     let home = environment.home_folder();
     for edit in &changes.edits {
         edit.remember_original(home, edit.content.as_deref())?;

@@ -8,7 +8,10 @@ use std::{
 
 use serde_json::Value;
 
-use super::doctor::{Diagnosis, Health};
+use super::{
+    doctor::{Diagnosis, Health},
+    hook_command,
+};
 use crate::{
     host::{HOOK_MARK, Host, Moment, Wiring, settings},
     layout::CONFIG,
@@ -73,6 +76,11 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
     let stops: Vec<_> = stops.flat_map(|(event, _)| commands_for(&tables, event)).collect();
     if !stops.is_empty() && stops.iter().all(|command| !command.contains(settings::WAIT_FLAG)) {
         report(Health::Warning, format!("the agent does not wait for a desk's decision; {repair}"));
+    }
+    let mut commands = tables.iter().flat_map(settings::our_commands);
+    if commands.any(hook_command::is_earlier) {
+        let detail = format!("they are from an earlier release; {repair}, with `--user` for yours");
+        report(Health::Warning, detail);
     }
     for matcher in narrow_matchers(&tables) {
         let detail = format!("the `matcher` {matcher:?} lets other tools go unseen; remove it");

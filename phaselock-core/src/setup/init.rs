@@ -4,7 +4,14 @@ use std::path::{Path, PathBuf};
 
 use phaselock_gate::path::resolve;
 
-use super::{container, edits::Changes, ignored, wiring};
+use super::{
+    container,
+    edits::Changes,
+    hook_command::{self, Scope},
+    ignored, kept_binary,
+    skill::{self, SKILLS},
+    wiring,
+};
 use crate::{
     config::{self, Config},
     error::{Error, Result, invalid},
@@ -15,11 +22,6 @@ use crate::{
     sys::{files, git::Git, platform},
     text::slashed,
 };
-
-const SKILL: &str = include_str!("../../assets/SKILL.md");
-
-pub const SKILLS: [&str; 2] =
-    [".claude/skills/phaselock/SKILL.md", ".agents/skills/phaselock/SKILL.md"];
 
 const HOST_RULE: &str = include_str!("../../assets/host-rule.md");
 
@@ -60,7 +62,8 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
         let file = user_file
             .map_or_else(|| wiring.file_in(&root), |name| environment.user_home.join(name));
         hook_settings.extend(file.strip_prefix(&root).ok().map(slashed));
-        if let Err(error) = plan_hooks(host, wiring, file, &mut changes) {
+        let scope = if user_file.is_some() { Scope::User } else { Scope::Project };
+        if let Err(error) = plan_hooks(host, wiring, scope, file, &mut changes) {
             changes.problems.push(format!(
                 "{error}; it was left alone, so {host} is not guarded. Correct it, and run \
                  `phaselock init` again"
@@ -70,8 +73,11 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
             changes.set(root.join(name), Some(format!("---\n{front}\n---\n\n{HOST_RULE}")));
         }
     }
-    for skill in SKILLS {
-        changes.set(root.join(skill), Some(SKILL.into()));
+    skill::plan(&mut changes);
+    if kept_binary::is_due(environment) {
+        changes.keeps_binary = true;
+        let kept = environment.home_folder().binary();
+        changes.notes.push(format!("Hooks will run a copy of this command, {}.", kept.display()));
     }
     let warning = ignored::warning(&root, &hook_settings)?;
     changes.notes.extend(warning.map(|warning| format!("Warning: {warning}")));
@@ -114,9 +120,23 @@ fn choose_hosts(root: &Path, setup: &Setup) -> Vec<Host> {
 }
 
 /// Plans to add our hooks to one settings file.
-fn plan_hooks(host: Host, wiring: &Wiring, file: PathBuf, changes: &mut Changes) -> Result<()> {
+fn plan_hooks(
+    host: Host,
+    wiring: &Wiring,
+    scope: Scope,
+    file: PathBuf,
+    changes: &mut Changes,
+) -> Result<()> {
     let before = files::read_text(&file)?;
-    let after = wiring::wire(host, wiring, before.as_deref()).map_err(Error::within(&file))?;
+    let after =
+        wiring::wire(host, wiring, scope, before.as_deref()).map_err(Error::within(&file))?;
+    if hook_command::is_earlier(&after) {
+        changes.notes.push(format!(
+            "{} has an edited hook of an earlier release, which stays. To upgrade it, remove it \
+             and run `phaselock init` again.",
+            file.display()
+        ));
+    }
     if let Some(edit) = changes.set(file, Some(after)) {
         edit.original = Some(before);
     }

@@ -2,11 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    edits::Changes,
-    init::{SHELVED_CONFIG, SKILLS},
-    wiring,
-};
+use super::{edits::Changes, init::SHELVED_CONFIG, skill::SKILLS, wiring};
 use crate::{
     access,
     config::Config,

@@ -6,8 +6,9 @@ use jsonc_parser::{
 };
 use serde_json::Value;
 
+use super::hook_command::{self, Scope};
 use crate::host::{
-    Entry, HOOK_MARK, Host, Moment, Wiring,
+    Entry, Host, Moment, Wiring,
     settings::{self, WAIT_FLAG},
 };
 
@@ -17,25 +18,29 @@ const TIMEOUT: u64 = 60;
 /// How long a stop hook waits for a decision, in seconds.
 const LONGEST_WAIT: u64 = 4 * 3600;
 
-const MISSING: &str = "This project is guarded by Phaselock, which is not on PATH. A person must \
- install it: cargo install --locked --path phaselock-cli, in a clone of Phaselock.";
-
-const READS: &str = r#"'"tool_?[nN]ame": ?"(Read|Grep|Glob|read|view|read_file)"'"#;
-
-/// The shell command of one hook. If `phaselock` is not installed, the command blocks writes with
-/// an explanation, and lets reads and other events pass.
-fn command(host: Host, arguments: &str, moment: Moment, is_read: bool) -> String {
-    let printed_denial = host.protocol().wiring.as_ref().and_then(|wiring| wiring.printed_denial);
-    let otherwise = match (moment, printed_denial) {
-        (Moment::Before, Some(denial)) => {
-            format!("grep -qE {READS} && echo {{}} || echo '{}'", denial(MISSING))
+/// Gives each unedited hook of an earlier release today's command, and the keys that it lacks. What
+/// a team has set beside the command, such as a time-out, stays.
+fn upgrade(host: Host, wiring: &Wiring, scope: Scope, event: (&str, Moment), list: &CstArray) {
+    for hook in list.elements().iter().filter_map(|entry| entry.as_object()) {
+        if let Some(inner) = hook.array_value("hooks") {
+            upgrade(host, wiring, scope, event, &inner);
         }
-        (Moment::Before, None) if !is_read => {
-            format!("grep -qE {READS} || {{ echo '{MISSING}' >&2; exit 2; }}; echo {{}}")
+        let present = hook.to_serde_value().unwrap_or_default();
+        let command = present["command"].as_str().unwrap_or_default();
+        let Some(arguments) = hook_command::earlier_arguments(host, command) else { continue };
+        let command = hook_command::text(host, scope, event, arguments);
+        let entry = Entry { moment: event.1, command, timeout: TIMEOUT, is_in_background: false };
+        let fresh = (wiring.entry)(entry);
+        for (key, value) in
+            fresh.pointer("/hooks/0").unwrap_or(&fresh).as_object().into_iter().flatten()
+        {
+            match hook.get(key) {
+                Some(property) if key == "command" => property.set_value(input(value.clone())),
+                Some(_) => {}
+                None => drop(hook.append(key, input(value.clone()))),
+            }
         }
-        _ => "echo {}".into(),
-    };
-    format!("command -v phaselock >/dev/null && exec {HOOK_MARK}{host}{arguments} ; {otherwise}")
+    }
 }
 
 /// The entries that an event's list lacks. An ordinary stop hook of ours that a waiting one
@@ -43,13 +48,14 @@ fn command(host: Host, arguments: &str, moment: Moment, is_read: bool) -> String
 fn missing_entries(
     host: Host,
     wiring: &Wiring,
+    scope: Scope,
     event: (&str, Moment),
     list: &CstArray,
 ) -> Vec<Entry> {
     let (protocol, (name, moment)) = (host.protocol(), event);
     let named = if wiring.names_event { format!(" {name}") } else { String::new() };
     let entry = |arguments: &str, timeout, is_in_background| {
-        let command = command(host, arguments, moment, protocol.read_only_events.contains(&name));
+        let command = hook_command::text(host, scope, event, arguments);
         Entry { moment, command, timeout, is_in_background }
     };
     let plain = entry(&named, TIMEOUT, false);
@@ -135,10 +141,12 @@ fn edit(
     Ok((format!("{}{root}", &text[..text.len() - bare.len()]), is_empty))
 }
 
-/// Gives the settings' text with a hook of ours added to each event that lacks one.
+/// Gives the settings' text with a hook of ours added to each event that lacks one, and with
+/// those of an earlier release upgraded.
 pub fn wire(
     host: Host,
     wiring: &Wiring,
+    scope: Scope,
     before: Option<&str>,
 ) -> std::result::Result<String, String> {
     let change = |top: &CstObject, events: &CstObject| {
@@ -148,7 +156,8 @@ pub fn wire(
         for (name, moment) in &host.protocol().events[..wiring.wired_events] {
             let list =
                 events.array_value_or_create(name).ok_or(format!("its `{name}` is not a list"))?;
-            for entry in missing_entries(host, wiring, (name, *moment), &list) {
+            upgrade(host, wiring, scope, (name, *moment), &list);
+            for entry in missing_entries(host, wiring, scope, (name, *moment), &list) {
                 // Prettier opens every container around a value that spans lines.
                 top.ensure_multiline();
                 events.ensure_multiline();
