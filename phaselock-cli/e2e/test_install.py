@@ -10,14 +10,15 @@ from harness import BINARY, WORKSPACE
 INIT = ("init", "--no-packs", "--no-model")
 SETTINGS, SKILL = ".claude/settings.json", ".claude/skills/phaselock/SKILL.md"
 PLUGIN = WORKSPACE / "phaselock-cli/packaging/claude-plugin"
-RELEASED = json.loads((WORKSPACE / "phaselock-cli/e2e/frozen/0.1.0.json").read_text())
+FROZEN = json.loads((WORKSPACE / "phaselock-cli/e2e/frozen/0.1.0.json").read_text())
+FIRST_SKILL = (WORKSPACE / "phaselock-core/assets/earlier/SKILL-0.1.0.md").read_text()
 MACHINE = f"{os.uname().sysname}-{os.uname().machine}"
 LOCAL_INSTALLS = ["node_modules/@phaselock/linux-x64", f"vendor/phaselock/phaselock/native/{MACHINE}", ".venv/bin"]
 
 
-def released(path):
-    tables = [RELEASED, *(value for value in RELEASED.values() if isinstance(value, dict))]
-    return next(table[f"shop/{path}"] for table in tables if f"shop/{path}" in table)
+def first_settings():
+    tables = [FROZEN, *(value for value in FROZEN.values() if isinstance(value, dict))]
+    return next(table[f"shop/{SETTINGS}"] for table in tables if f"shop/{SETTINGS}" in table)
 
 
 def gate_command(settings):
@@ -95,8 +96,8 @@ def test_a_payload_that_is_appended_to_the_command_arrives(project):
 
 def test_init_upgrades_the_hooks_and_the_skill_of_the_first_release(project):
     fresh = json.loads(project.read(SETTINGS)), project.read(SKILL)
-    project.put(SETTINGS, released(SETTINGS))
-    project.put(SKILL, released(SKILL).replace("\n", "\r\n"))
+    project.put(SETTINGS, first_settings())
+    project.put(SKILL, FIRST_SKILL.replace("\n", "\r\n"))
     assert warnings(project).keys() == {"model", "skill", "claude hooks"}
     project.ok(*INIT)
     assert (json.loads(project.read(SETTINGS)), project.read(SKILL)) == fresh
@@ -104,7 +105,7 @@ def test_init_upgrades_the_hooks_and_the_skill_of_the_first_release(project):
 
 
 def test_an_upgrade_keeps_what_a_team_has_edited(project):
-    settings, skill = json.loads(released(SETTINGS)), released(SKILL) + "\nAsk Dana about billing.\n"
+    settings, skill = json.loads(first_settings()), FIRST_SKILL + "\nAsk Dana about billing.\n"
     settings["hooks"]["PreToolUse"][0]["hooks"][0]["timeout"] = 90
     settings["hooks"]["SessionStart"][0]["hooks"][0]["command"] += " ; ./greet"
     project.put(SETTINGS, json.dumps(settings))

@@ -27,8 +27,8 @@ def release(tmp_path_factory):
 @pytest.fixture
 def newcomer(blank):
     """A repository on a machine with neither Rust nor Phaselock."""
-    has = lambda folder: any(shutil.which(name, path=folder) for name in ("cargo", "rustc", "phaselock"))  # noqa: E731
-    folders = [folder for folder in os.environ["PATH"].split(":") if not has(folder)]
+    unwanted = ("cargo", "rustc", "phaselock")
+    folders = [it for it in os.environ["PATH"].split(":") if not any(shutil.which(name, path=it) for name in unwanted)]
     blank.env["PATH"] = ":".join([str(blank.home / ".local/bin"), *folders])
     blank.put("src/cart.py", "total = 0\n")
     blank.put(".gitignore", "node_modules/\nvendor/\n.venv/\n")
