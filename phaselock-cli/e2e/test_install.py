@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -92,6 +93,12 @@ def test_a_payload_that_is_appended_to_the_command_arrives(project):
     write = project.payload("PreToolUse", tool_name="Write", tool_input={"file_path": f"{project.root}/src/cart.py"})
     command = f"{gate_command(project.root / SETTINGS)} <<'EOF'\n{json.dumps(write)}\nEOF"
     assert "src/cart.py" in project.execute("sh", "-c", command).stdout
+
+
+def test_the_command_holds_no_variable_that_gemini_would_replace(project):
+    command = gate_command(project.root / SETTINGS)
+    plain = re.findall(r"\$(\w+)", re.sub(r"\$\{\w+-[^}]*\}", "", command))
+    assert ":-" not in command and set(plain) == {"d", "r", "ZSH_NAME"}
 
 
 def test_init_upgrades_the_hooks_and_the_skill_of_the_first_release(project):

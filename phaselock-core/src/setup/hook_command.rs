@@ -3,6 +3,9 @@
 //! The command defines a shell function and then calls it. It thus ends in one simple command,
 //! which receives the here-document that Cursor appends. The definition is one quoted word, so
 //! that the line is also well formed in PowerShell.
+//!
+//! Gemini CLI replaces `$NAME` and `${NAME:-default}` in its settings before any shell reads them.
+//! It leaves `${NAME-default}` alone, so the environment is read only in that form.
 
 use crate::host::{HOOK_MARK, Host, Moment};
 
@@ -17,12 +20,12 @@ pub enum Scope {
 const OPENING: &str = "eval 'phaselock() { ";
 
 /// Zsh splits `$PATH` and lets a glob match nothing only when it emulates `sh`.
-const PRELUDE: &str = r#"[ -z "$ZSH_NAME" ] || emulate sh; IFS=:; r=${CLAUDE_PROJECT_DIR:-.}; "#;
+const PRELUDE: &str = r#"[ -z "$ZSH_NAME" ] || emulate sh; IFS=:; r=${CLAUDE_PROJECT_DIR-.}; "#;
 
 /// The kept copy comes first, and then `PATH` without npm's and Composer's launchers. The agent can
 /// write into a project's packages, so those must never take precedence.
 const OWN_INSTALL: &str = concat!(
-    r#"for d in "${PHASELOCK_HOME:-$HOME/.local/share/phaselock}/bin" $PATH; do "#,
+    r#"for d in "${PHASELOCK_HOME-$HOME/.local/share/phaselock}/bin" ${PATH-}; do "#,
     r#"case $d in ""|.|*vendor/bin|*node_modules/.bin|*/npm|*/pnpm) continue;; esac; "#,
     r#"[ -x "$d/phaselock" ] && [ ! -d "$d/../lib/node_modules/phaselock" ] && "#,
     r#"exec "$d/phaselock" "$@"; done; "#,
@@ -32,7 +35,7 @@ const OWN_INSTALL: &str = concat!(
 const PROJECT_INSTALL: &str = concat!(
     r#"for d in "$r"/node_modules/@phaselock/* "$r"/node_modules/.pnpm/node_modules/@phaselock/* "#,
     r#""$r/vendor/phaselock/phaselock/native/"#,
-    r#"${OS:-$(uname -s 2>/dev/null)}-$(uname -m 2>/dev/null)" "#,
+    r#"${OS-$(uname -s 2>/dev/null)}-$(uname -m 2>/dev/null)" "#,
     r#""$r/.venv/bin" "$r/venv/bin" "$r/.venv/Scripts" "$r/venv/Scripts"; do "#,
     r#"[ -x "$d/phaselock" ] && exec "$d/phaselock" "$@"; done; "#,
 );
