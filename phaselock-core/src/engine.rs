@@ -42,6 +42,7 @@ use crate::{
         approve, evidence,
         feedback::Feedback,
         handoff::Evidence,
+        key_warning, leftovers,
         pending::{self, Pending},
         reject, request,
         verify::{self, Verification},
@@ -257,7 +258,7 @@ impl Engine {
     /// What `approve` would show: the named plan or the next thing that waits, or else a plan
     /// that was revoked, or begun elsewhere.
     pub fn pending(&self, plan: Option<&str>) -> Result<Option<Pending>> {
-        pending::next(&self.project()?, plan, true)
+        self.to_show(|project| pending::next(project, plan, true))
     }
 
     /// Only what the agent is waiting for.
@@ -267,7 +268,21 @@ impl Engine {
 
     /// The changes since `base` that no review covers, for a person to sign.
     pub fn pending_diff(&self, base: &str) -> Result<Option<Pending>> {
-        verify::pending_diff(&self.project()?, base)
+        self.to_show(|project| verify::pending_diff(project, base))
+    }
+
+    /// The branch's unreviewed patches and edits as one review, unless a plan is active or a hold
+    /// stands.
+    pub fn pending_leftovers(&self) -> Result<Option<Pending>> {
+        self.to_show(|project| leftovers::pending(project, &access::current(project)?.state))
+    }
+
+    fn to_show(
+        &self,
+        find: impl FnOnce(&Project) -> Result<Option<Pending>>,
+    ) -> Result<Option<Pending>> {
+        let project = self.project()?;
+        Ok(find(&project)?.map(|pending| key_warning::added_to(&project, pending)))
     }
 
     /// Signs what the person was shown, unless it has changed since. Says what was recorded.

@@ -1,11 +1,17 @@
 //! Reads and writes SARIF 2.1.0.
 
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::{
     Finding, Run,
     adapter::{finding, items, json_in, number, text},
+    fingerprint,
 };
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -43,6 +49,39 @@ pub(crate) fn read(output: &str) -> Option<Vec<Finding>> {
     Some(findings)
 }
 
+/// As [`to_sarif`], for a code-scanning service. The findings are of the project at `root`. Paths
+/// start at the top of its git repository, and each result has a fingerprint that outlasts a move
+/// of its line.
+pub fn to_sarif_at(root: &Path, findings: &[Finding], runs: &[Run]) -> Value {
+    let top = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
+    let folders = root.strip_prefix(top).into_iter().flatten();
+    let prefix: String = folders.map(|name| format!("{}/", name.to_string_lossy())).collect();
+    let from_top = |it: &Finding| Finding { path: format!("{prefix}{}", it.path), ..it.clone() };
+    let mut log = to_sarif(&Vec::from_iter(findings.iter().map(from_top)), runs);
+    let mut files = HashMap::new();
+    for (at, finding) in findings.iter().enumerate() {
+        let hashes = files.entry(&finding.path).or_insert_with(|| {
+            let content = std::fs::read(root.join(&finding.path)).unwrap_or_default();
+            fingerprint::of_lines(&String::from_utf8_lossy(&content))
+        });
+        if let Some(hash) = hashes.get(finding.line.saturating_sub(1) as usize).or(hashes.last()) {
+            log["runs"][0]["results"][at]["partialFingerprints"] =
+                json!({"primaryLocationLineHash": hash});
+        }
+    }
+    log
+}
+
+/// One entry for each rule that was broken. Its texts name no finding, so that they stay the same.
+fn rules(findings: &[Finding]) -> Vec<Value> {
+    let tools = BTreeMap::from_iter(findings.iter().map(|finding| (&finding.rule, &finding.tool)));
+    let describe = |(id, tool)| {
+        let about = json!({"text": format!("{id}, reported by {tool}")});
+        json!({"id": id, "shortDescription": about, "fullDescription": about, "help": about})
+    };
+    tools.into_iter().map(describe).collect()
+}
+
 /// A SARIF log of the findings. A tool that could not run becomes a notification.
 pub fn to_sarif(findings: &[Finding], runs: &[Run]) -> Value {
     let result = |finding: &Finding| {
@@ -66,7 +105,11 @@ pub fn to_sarif(findings: &[Finding], runs: &[Run]) -> Value {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "phaselock", "version": env!("CARGO_PKG_VERSION")}},
+            "tool": {"driver": {
+                "name": "phaselock",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules(findings),
+            }},
             "invocations": [{
                 "executionSuccessful": !runs.iter().any(Run::blocks),
                 "toolExecutionNotifications": runs.iter().filter_map(notice).collect::<Vec<_>>(),

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use phaselock_core::{Engine, Error, Pending, Presence};
+use phaselock_core::{Engine, Error, Pending, Presence, Subject};
 
 use super::sitting::{self, Answer};
 use crate::{
@@ -93,6 +93,24 @@ fn only_run_ahead(engine: &Engine, halts: usize) -> Outcome {
     Ok(is_agreed)
 }
 
+fn next(engine: &Engine, plan: Option<&str>, diff: Option<&str>) -> Result<Option<Pending>, Error> {
+    if let Some(base) = diff {
+        return engine.pending_diff(base);
+    }
+    match engine.pending(plan)? {
+        None if plan.is_none() => engine.pending_leftovers(),
+        found => Ok(found),
+    }
+}
+
+/// The end of a plan is when a branch is likely to be pushed.
+fn mention_leftovers(engine: &Engine) {
+    if let Ok(Some(leftovers)) = engine.pending_leftovers() {
+        let files = view::counted(leftovers.files().len(), "file");
+        say(format!("No review covers {files} on this branch yet; run `phaselock approve` again."));
+    }
+}
+
 pub fn once(
     engine: &Engine,
     plan: Option<&str>,
@@ -101,9 +119,7 @@ pub fn once(
 ) -> Outcome {
     require_person(engine)?;
     wait_for_agent(engine)?;
-    let Some(pending) =
-        diff.map_or_else(|| engine.pending(plan), |base| engine.pending_diff(base))?
-    else {
+    let Some(pending) = next(engine, plan, diff)? else {
         if let Some(halts) = ahead.filter(|_| engine.status().is_ok_and(|it| it.state == "open")) {
             return only_run_ahead(engine, halts);
         }
@@ -121,7 +137,15 @@ pub fn once(
         }
         Answer::Yes(typed) => {
             say(safe(&approve(engine, &pending, typed.or(ahead))?));
+            if matches!(pending.subject(), Subject::Slice(_)) {
+                mention_leftovers(engine);
+            }
             return Ok(true);
+        }
+        // No agent waits for these, so there is nothing to send back.
+        _ if matches!(pending.subject(), Subject::Diff(_)) => {
+            say("Nothing was approved.");
+            return Ok(false);
         }
         Answer::Comment => sitting::words_for_the_agent()?,
         Answer::No | Answer::None => String::new(),

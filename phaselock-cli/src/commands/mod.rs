@@ -222,7 +222,9 @@ fn lint(engine: &Engine, paths: &[PathBuf], base: Option<&str>, format: Format) 
     let report = engine.lint(paths, base)?;
     match format {
         Format::Json => say(serde_json::to_string(&report)?),
-        Format::Sarif => say(phaselock_lint::to_sarif(&report.findings, &report.runs)),
+        Format::Sarif => {
+            say(phaselock_lint::to_sarif_at(&engine.root()?, &report.findings, &report.runs));
+        }
         Format::Text => report.findings.iter().for_each(|finding| say(view::finding(finding))),
     }
     report.runs.iter().filter_map(|run| run.trouble()).for_each(|trouble| view::warn(&trouble));

@@ -58,6 +58,9 @@ pub fn answer(pending: &Pending, await_line: &dyn Fn() -> bool) -> Result<Answer
     loop {
         terminal::page(&view::pending(pending, extent));
         terminal::discard_typed()?;
+        if let Some(warning) = pending.warning() {
+            say(format!("\n{}", style(safe(warning)).yellow()));
+        }
         say(format!("\n{}", style(hint(pending, extent)).dim()));
         loop {
             terminal::pose(&format!("{} [y/N]", question(pending)))?;

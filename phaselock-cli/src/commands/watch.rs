@@ -3,7 +3,7 @@
 use std::{cell::Cell, collections::HashSet, error::Error, thread::sleep};
 
 use console::style;
-use phaselock_core::{Desk, Engine, Feedback, Inbox, Pending, Subject, Waiting};
+use phaselock_core::{Desk, Engine, Feedback, Inbox, Kind, Pending, Subject, Waiting};
 
 use super::{
     approve,
@@ -35,7 +35,11 @@ pub fn run(engine: &Engine) -> Outcome {
     'watching: loop {
         let inbox = desk.inbox();
         if inbox == gone_through {
-            sleep(desk.rest());
+            if leftovers(&inbox).next().is_none() {
+                sleep(desk.rest());
+            } else if terminal::has_line_within(desk.rest()) && !review_leftovers(&desk, &inbox)? {
+                return Ok(true);
+            }
             continue;
         }
         inbox.faults.iter().filter(|fault| known.insert((*fault).clone())).for_each(view::warn);
@@ -59,8 +63,42 @@ pub fn run(engine: &Engine) -> Outcome {
             gone_through = Inbox::default();
             continue 'watching;
         }
+        if !leftovers(&inbox).map(offer).eq(leftovers(&gone_through).map(offer)) {
+            leftovers(&inbox).for_each(|item| say(style(offer(item)).dim()));
+        }
         gone_through = inbox;
     }
+}
+
+/// These hold nobody up, so they get a line and no question, which would stand in a plan's way.
+fn leftovers(inbox: &Inbox) -> impl Iterator<Item = &Waiting> {
+    inbox.unreviewed.iter().filter(|item| item.kind == Kind::Changes)
+}
+
+fn offer(item: &Waiting) -> String {
+    let place = view::place(item);
+    one_line(&format!("Unreviewed in {place}: {}. Press Enter to review.", item.title))
+}
+
+/// Takes the line that asked for them, and says whether the input goes on.
+fn review_leftovers(desk: &Desk, inbox: &Inbox) -> Result<bool, Box<dyn Error>> {
+    if terminal::read_line()?.is_none() {
+        return Ok(false);
+    }
+    for item in leftovers(inbox) {
+        let ending = match desk.show(item) {
+            Ok(pending) => ask_about(desk, item, &pending)?,
+            Err(fault) => Ending::Decided(Err(fault)),
+        };
+        match ending {
+            Ending::Decided(Ok(said)) => say(safe(&said)),
+            Ending::Decided(Err(fault)) => view::warn(&fault),
+            Ending::PutOff | Ending::Gone => {}
+            Ending::EndOfInput => return Ok(false),
+        }
+    }
+    say(style("Watching…").dim());
+    Ok(true)
 }
 
 fn ask_about(desk: &Desk, item: &Waiting, pending: &Pending) -> Result<Ending, Box<dyn Error>> {
@@ -79,7 +117,7 @@ fn ask_about(desk: &Desk, item: &Waiting, pending: &Pending) -> Result<Ending, B
         Answer::Yes(ahead) => {
             Ending::Decided(desk.approve(item, &digest, &sitting::with_leave(ahead)))
         }
-        Answer::No if pending.obstacle().is_some() => Ending::PutOff,
+        Answer::No if pending.obstacle().is_some() || item.kind == Kind::Changes => Ending::PutOff,
         _ if matches!(pending.subject(), Subject::Strays(_)) => {
             match terminal::confirm("Undo them? What that replaces is kept.", false)? {
                 true => reject(Feedback::default()),
@@ -98,12 +136,12 @@ fn ask_about(desk: &Desk, item: &Waiting, pending: &Pending) -> Result<Ending, B
 fn stands_until_a_line_is_typed(desk: &Desk, item: &Waiting) -> bool {
     let (mut stands, mut has_rung) = (true, false);
     while !terminal::has_line_within(desk.rest()) {
-        let waiting = desk.inbox().waiting;
-        if stands && waiting.iter().all(|other| other.id != item.id) {
+        let Inbox { waiting, unreviewed, .. } = desk.inbox();
+        if stands && waiting.iter().chain(&unreviewed).all(|other| other.id != item.id) {
             say("\nThis was settled elsewhere. Press Enter to go on.");
             stands = false;
         }
-        if !stands && !has_rung && !waiting.is_empty() {
+        if (!stands || item.kind == Kind::Changes) && !has_rung && !waiting.is_empty() {
             say(format!("{BELL}Something else waits. Press Enter to see it."));
             has_rung = true;
         }

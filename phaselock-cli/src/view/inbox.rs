@@ -44,6 +44,11 @@ pub fn inbox(inbox: &Inbox) -> String {
     if !inbox.unreviewed.is_empty() {
         parts.push(format!("Holding nobody up:\n{}", lines(&inbox.unreviewed, row)));
     }
+    if inbox.unreviewed.iter().any(|item| item.kind == Kind::Changes) {
+        parts.push(
+            "`phaselock approve` in a work tree reviews all that is unreviewed there.".into(),
+        );
+    }
     parts.extend(inbox.faults.iter().map(|fault| one_line(&format!("Not read: {fault}"))));
     parts.join("\n\n")
 }

@@ -14,12 +14,11 @@ use crate::{
     access::{self, Access},
     error::{Result, refuse},
     layout::{CONFIG, STATE},
-    ledger::{base, unreviewed},
     plan::drafts,
     project::{Project, discovery, environment::Environment},
     review::{
+        key_warning, leftovers,
         pending::{self, Pending},
-        verify,
     },
     rules::propose,
     state::{ActivePlan, plan::Request},
@@ -222,13 +221,9 @@ fn fill(project: &Project, inbox: &mut Inbox) -> Result<()> {
     for (path, _) in propose::waiting(project) {
         inbox.waiting.push(item(project, Kind::Rule, &path, &path, &project.file(&path)));
     }
-    // What a subagent writes is reviewed with its parent's slice.
-    if active.is_none() && decisions.hold.is_empty() && access.state.parent.is_none() {
-        let ledger = unreviewed::of_work_tree(project, &access.state)?;
-        let paths: Vec<_> = ledger.unreviewed().map(|file| &file.path).collect();
-        if !paths.is_empty() && ledger.base.tip.is_some() {
-            inbox.unreviewed.push(item(project, Kind::Changes, "", &list(paths), &state_file));
-        }
+    let paths = leftovers::paths(project, &access.state)?;
+    if !paths.is_empty() {
+        inbox.unreviewed.push(item(project, Kind::Changes, "", &list(&paths), &state_file));
     }
     Ok(())
 }
@@ -262,9 +257,8 @@ pub fn pending(project: &Project, item: &Waiting) -> Result<Pending> {
         Kind::Rule => propose::waiting(project)
             .find(|(path, _)| clip(path, 200) == item.title)
             .map(|(path, text)| Ok(pending::of_rule(path, text))),
-        Kind::Changes => {
-            verify::pending_diff(project, &base::of_work_tree(project, state)?.name).transpose()
-        }
+        Kind::Changes => leftovers::pending(project, state).transpose(),
     };
-    found.unwrap_or_else(|| refuse("it no longer waits for a decision"))
+    let found = found.unwrap_or_else(|| refuse("it no longer waits for a decision"))?;
+    Ok(key_warning::added_to(project, found))
 }

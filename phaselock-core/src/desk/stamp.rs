@@ -17,6 +17,7 @@ pub fn of(root: &Path) -> String {
     paths.extend([PLANS, PROPOSALS].iter().flat_map(|folder| files::entries(&root.join(folder))));
     paths.push(root.join(CONFIG));
     let git = Git::at(root).own_folder().unwrap_or_default();
-    paths.extend(["HEAD", "logs/HEAD"].map(|name| git.join(name)));
+    // Staging an edit or fetching the base changes what is unreviewed.
+    paths.extend(["HEAD", "logs/HEAD", "index", "FETCH_HEAD"].map(|name| git.join(name)));
     paths.iter().filter_map(|path| path.metadata().ok()).map(|found| files::stamp(&found)).collect()
 }

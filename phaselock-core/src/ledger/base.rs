@@ -36,9 +36,13 @@ pub struct Base {
 pub fn named(project: &Project, name: &str, head: &str) -> Result<Base> {
     let tip = project.git().commit(name)?;
     let Ok(fork) = project.git().line(&["merge-base", &tip, head]) else {
-        return invalid(
-            "the base shares no history with this branch; in CI, fetch the full history",
-        );
+        return invalid(match project.git().has_cut_history() {
+            true => {
+                "this clone is shallow, and ends before the branch left the base; fetch the full \
+                 history with `git fetch --unshallow`"
+            }
+            false => "the base shares no history with this branch; name the branch that it joins",
+        });
     };
     Ok(Base { name: name.to_owned(), tip: Some(tip), fork: Some(fork) })
 }

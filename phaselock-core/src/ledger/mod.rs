@@ -22,5 +22,6 @@ mod signed_reviews;
 pub mod source_edits;
 mod staging;
 pub mod strays;
+pub mod submodules;
 pub mod unreviewed;
 pub mod work;

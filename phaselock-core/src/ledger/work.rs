@@ -5,7 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use phaselock_gate::{Class, SignedChange};
 use serde::{Deserialize, Serialize};
 
-use super::unreviewed::{Ledger, LedgerFile};
+use super::{
+    submodules,
+    unreviewed::{Ledger, LedgerFile},
+};
 use crate::{
     access::targets,
     error::Result,
@@ -84,11 +87,12 @@ fn to_sign(
 ) -> Result<Vec<SignedChange>> {
     let writable = Writable::of(active);
     let changed: HashSet<_> = changes.iter().map(|change| &change.path).collect();
+    let moved = submodules::holding(project, changed.iter().map(|path| path.as_str()));
     let is_for_review = |file: &&LedgerFile| {
         let is_new_litter = routine::is_litter(&file.path) && !file.is_in_base();
         (!file.is_reviewed() || (file.has_news() && changed.contains(&file.path)))
             && !is_new_litter
-            && is_own(project, active, &writable, &file.path)
+            && (moved.contains(&file.path) || is_own(project, active, &writable, &file.path))
     };
     ledger.changes_to_sign(&Vec::from_iter(ledger.files.iter().filter(is_for_review)))
 }

@@ -18,7 +18,7 @@ use crate::{
         commands::{self, Starting},
         comparison::Aftermath,
         exploration::{self, PAST_THE_BOUND},
-        kept,
+        kept, submodules,
         work::{self, SinceOpened},
     },
     lint,
@@ -126,6 +126,13 @@ fn shortcomings(project: &Project, active: &ActivePlan, handoff: &Handoff) -> Ve
     {
         problems.push("nothing in the slice has changed".into());
     }
+    let changed = Vec::from_iter(handoff.changes.iter().map(|change| change.path.clone()));
+    problems.extend(submodules::with_uncommitted(project, &changed).iter().map(|folder| {
+        format!(
+            "the submodule {folder} has uncommitted changes, and a review signs its commit; commit \
+             them inside it first"
+        )
+    }));
     let errors =
         evidence.findings.iter().filter(|finding| finding.severity == Severity::Error).count();
     if errors > 0 {

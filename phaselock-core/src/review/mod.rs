@@ -5,6 +5,8 @@ pub mod evidence;
 pub mod feedback;
 pub mod file_diff;
 pub mod handoff;
+pub mod key_warning;
+pub mod leftovers;
 pub mod looks;
 pub mod pending;
 pub mod queue;

@@ -35,11 +35,12 @@ pub struct Pending {
     pub(crate) subject: Subject,
     pub(crate) digest: String,
     pub(crate) obstacle: Option<String>,
+    pub(crate) warning: Option<String>,
 }
 
 impl Pending {
     pub(crate) fn new(digest: String, subject: Subject) -> Self {
-        Self { subject, digest, obstacle: None }
+        Self { subject, digest, obstacle: None, warning: None }
     }
 
     /// What the person must see.
@@ -56,6 +57,11 @@ impl Pending {
     /// Why it cannot be approved as it stands, if so. It can still be sent back.
     pub fn obstacle(&self) -> Option<&str> {
         self.obstacle.as_deref()
+    }
+
+    /// Why CI would not count an approval of it, if so. It can still be approved.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// How many halts are left that the agent could go past, once this is approved.

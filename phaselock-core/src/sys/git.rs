@@ -151,10 +151,17 @@ impl<'a> Git<'a> {
             &format!("{revision}^{{commit}}"),
         ]);
         found.map_err(|_| {
-            Error::Invalid(format!(
-                "git knows no commit `{revision}`; in CI, fetch the full history"
-            ))
+            let repair = match self.has_cut_history() {
+                true => "this clone is shallow, so fetch the full history of that branch",
+                false => "in CI, fetch the full history",
+            };
+            Error::Invalid(format!("git knows no commit `{revision}`; {repair}"))
         })
+    }
+
+    /// Whether this is a shallow clone.
+    pub fn has_cut_history(self) -> bool {
+        self.common_folder().is_some_and(|folder| folder.join("shallow").exists())
     }
 
     /// The text of a file in a revision. `path` is relative to this folder.

@@ -132,6 +132,7 @@ pub fn of(showing: &Showing) -> Markup {
                 @if let Some(obstacle) = showing.pending.obstacle() {
                     p.banner { b { "This cannot be approved as it stands: " } (obstacle) }
                 }
+                @if let Some(warning) = showing.pending.warning() { p.banner { (warning) } }
                 @if let Some(review) = showing.review() { (test_output::of(review)) }
                 div.toolbar {
                     div.segments role="group" aria-label="What to show" hidden[tabs.len() == 1] {
