@@ -201,6 +201,7 @@ def test_watch_rings_and_takes_approval_or_a_reason(project, watch):
     def answer(question, keys, outcome):
         watch.expect("\x07")
         watch.expect(question)
+        watch.expect("[y/N]")
         watch.type(keys)
         watch.expect(outcome)
 
