@@ -73,6 +73,13 @@ def test_a_key_that_the_base_does_not_list_is_warned_of_before_the_question(tmp_
     dev.execute("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "new")
     dev.ok("signers", "add", tmp_path / "new.pub")
     assert "listed on this branch only" in before_the_question()
+    dev.commit()
+    dev.git("push", "-q", "origin", "HEAD:main")
+    dev.put(CART, "total = 2\n")
+    assert WARNING not in before_the_question()
+    sh(dev, f"git switch -qc lead; phaselock signers withdraw {tmp_path}/new.pub; git commit -qm Withdraw .phaselock")
+    sh(dev, "git push -q origin HEAD:main; git switch -q feature")
+    assert "expired or was withdrawn" in before_the_question()
 
 
 def test_an_edit_in_a_submodule_is_committed_there_and_its_commit_is_signed(project):

@@ -18,8 +18,10 @@ mod decide;
 mod git_move;
 pub mod path;
 mod reserved;
+mod roster;
 pub mod shell;
 mod stray;
+pub mod updates;
 
 pub use approval::{ApprovalError, Key, NAMESPACE, SignedChange, Signers, Statement};
 pub use class::{Class, HOOK_SETTINGS, classify, classify_with};
@@ -28,4 +30,5 @@ pub use decide::{
 };
 pub use git_move::{ConfigInGit, GitMove, decide_git_move};
 pub use reserved::reserved_command;
+pub use roster::{KeyUse, Listing, Roster};
 pub use stray::{Consequence, FoundChange, judge_change};

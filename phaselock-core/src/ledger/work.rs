@@ -90,7 +90,7 @@ fn to_sign(
     let moved = submodules::holding(project, changed.iter().map(|path| path.as_str()));
     let is_for_review = |file: &&LedgerFile| {
         let is_new_litter = routine::is_litter(&file.path) && !file.is_in_base();
-        (!file.is_reviewed() || (file.has_news() && changed.contains(&file.path)))
+        (!file.is_seen() || (file.has_news() && changed.contains(&file.path)))
             && !is_new_litter
             && (moved.contains(&file.path) || is_own(project, active, &writable, &file.path))
     };

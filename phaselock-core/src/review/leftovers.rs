@@ -20,7 +20,7 @@ pub fn paths(project: &Project, state: &State) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let ledger = unreviewed::of_work_tree(project, state)?;
-    let files = ledger.unreviewed().filter(|_| ledger.base.tip.is_some());
+    let files = ledger.signable().filter(|_| ledger.base.tip.is_some());
     Ok(files.map(|file| file.path.clone()).collect())
 }
 

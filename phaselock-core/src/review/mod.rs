@@ -9,6 +9,7 @@ pub mod key_warning;
 pub mod leftovers;
 pub mod looks;
 pub mod pending;
+pub mod prune;
 pub mod queue;
 pub mod reject;
 pub mod request;
