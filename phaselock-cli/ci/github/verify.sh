@@ -18,6 +18,7 @@ fetch_history "$target" "$head"
 status=0
 "$phaselock" verify --base "$base" --head "$head" --format github || status=$?
 if [ "$status" -le 1 ] && [ -n "${GITHUB_STEP_SUMMARY:-}" ]; then
-    "$phaselock" verify --base "$base" --head "$head" --format markdown >>"$GITHUB_STEP_SUMMARY" || [ $? = 1 ]
+    "$phaselock" verify --base "$base" --head "$head" --format markdown >>"$GITHUB_STEP_SUMMARY" ||
+        [ $? = 1 ] || fail "the summary could not be written"
 fi
 exit "$status"

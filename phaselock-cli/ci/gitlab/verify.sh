@@ -22,6 +22,7 @@ status=0
 if [ "$status" -le 1 ] && [ $# -gt 0 ]; then
     # The branch may hold a link under this name.
     rm -f -- "$1"
-    "$phaselock" verify --base "$base" --head "$head" --format markdown >"$1" || [ $? = 1 ]
+    "$phaselock" verify --base "$base" --head "$head" --format markdown >"$1" ||
+        [ $? = 1 ] || fail "the summary could not be written"
 fi
 exit "$status"
