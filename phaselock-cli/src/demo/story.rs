@@ -120,7 +120,7 @@ impl Story {
     pub fn end(&self) -> Outcome {
         scene("CI", "phaselock verify --base HEAD");
         let outcome = self.engine.verify("HEAD", None)?;
-        indented(&view::verification(&outcome, "HEAD"));
+        indented(&view::verification::text(&outcome, "HEAD"));
         say("\nTo guard a repository of your own, run `phaselock init` in it.");
         Ok(outcome.uncovered.is_empty())
     }
