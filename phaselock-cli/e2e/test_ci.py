@@ -35,7 +35,8 @@ def test_the_action_checks_a_pull_request_from_a_shallow_merge_ref(tmp_path, fol
 def test_a_merge_queue_passes_only_if_every_entry_is_reviewed(tmp_path):
     team = Team(tmp_path)
     first, last, bad = team.propose("first", 3), team.propose("last", 25), team.propose("bad", 12, is_reviewed=False)
-    for entries, status in (([first, last], 0), ([bad, last], 1)):
+    middle = team.propose("middle", 17)
+    for entries, status in (([first, last], 0), ([first, middle, last], 0), ([bad, last], 1)):
         head = team.merge("refs/heads/gh-readonly-queue/main/pr-2", *entries)
         event = {"merge_group": {"base_ref": "refs/heads/main", "head_sha": head}}
         done, _ = run_action(team.runner(head), "merge_group", event)

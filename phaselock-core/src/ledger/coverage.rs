@@ -50,12 +50,16 @@ pub struct Case<'a> {
 
 impl Case<'_> {
     /// Whether steps must be matched by their edits: those that start from a version which the
-    /// chain does not reach were made before a rebase or a merge.
+    /// chain does not reach were made before a rebase or a merge. Those that part ways were made on
+    /// two branches, which a merge queue joins.
     pub fn is_rebased(&self) -> bool {
         let steps: Vec<_> = self.steps.iter().map(|(step, _)| *step).collect();
         let reached = chain::follow(&self.change.before, &steps, &[], |_, _| None).versions;
+        let parts_ways = |step: &SignedChange| {
+            steps.iter().any(|other| other.before == step.before && other.after != step.after)
+        };
         !reached.contains(&self.change.after)
-            && steps.iter().any(|step| !reached.contains(&step.before))
+            && steps.iter().any(|step| !reached.contains(&step.before) || parts_ways(step))
     }
 
     /// The versions that an edit may lead to after a rebase: the present one, those that steps
