@@ -35,15 +35,17 @@ use crate::{
         import as plan_import,
         list::{self, ListedPlan},
         progress::SliceStatus,
-        signing, template,
+        signers::{self, NewSigner},
+        template,
     },
     project::{Project, discovery, environment::Environment},
     review::{
         approve, evidence,
         feedback::Feedback,
         handoff::Evidence,
+        key_warning, leftovers,
         pending::{self, Pending},
-        reject, request,
+        prune, reject, request,
         verify::{self, Verification},
         view::{self, Review},
     },
@@ -257,7 +259,7 @@ impl Engine {
     /// What `approve` would show: the named plan or the next thing that waits, or else a plan
     /// that was revoked, or begun elsewhere.
     pub fn pending(&self, plan: Option<&str>) -> Result<Option<Pending>> {
-        pending::next(&self.project()?, plan, true)
+        self.to_show(|project| pending::next(project, plan, true))
     }
 
     /// Only what the agent is waiting for.
@@ -267,7 +269,21 @@ impl Engine {
 
     /// The changes since `base` that no review covers, for a person to sign.
     pub fn pending_diff(&self, base: &str) -> Result<Option<Pending>> {
-        verify::pending_diff(&self.project()?, base)
+        self.to_show(|project| verify::pending_diff(project, base))
+    }
+
+    /// The branch's unreviewed patches and edits as one review, unless a plan is active or a hold
+    /// stands.
+    pub fn pending_leftovers(&self) -> Result<Option<Pending>> {
+        self.to_show(|project| leftovers::pending(project, &access::current(project)?.state))
+    }
+
+    fn to_show(
+        &self,
+        find: impl FnOnce(&Project) -> Result<Option<Pending>>,
+    ) -> Result<Option<Pending>> {
+        let project = self.project()?;
+        Ok(find(&project)?.map(|pending| key_warning::added_to(&project, pending)))
     }
 
     /// Signs what the person was shown, unless it has changed since. Says what was recorded.
@@ -467,7 +483,23 @@ impl Engine {
     /// One that is listed already keeps its name.
     /// With `is_own`, this machine's approvals are signed by it from now on.
     pub fn add_signer(&self, key: &Path, name: Option<&str>, is_own: bool) -> Result<()> {
-        signing::add_signer(&self.project_for_setup()?, &self.folder.join(key), name, is_own)
+        let name = name.map(str::to_owned);
+        self.list_signer(key, &NewSigner { name, is_own, ..NewSigner::default() })
+    }
+
+    /// As [`add_signer`](Self::add_signer), and also for commits or until a given day.
+    pub fn list_signer(&self, key: &Path, signer: &NewSigner) -> Result<()> {
+        signers::add(&self.project_for_setup()?, &self.folder.join(key), signer)
+    }
+
+    /// Ends the keys of the signer with this name, or the key in this file. Gives their number.
+    pub fn withdraw_signer(&self, who: &str) -> Result<usize> {
+        signers::withdraw(&self.project_for_setup()?, who, &self.folder.join(who))
+    }
+
+    /// Removes the finished plans and the gate files that `base` has, and gives their paths.
+    pub fn prune(&self, base: &str) -> Result<Vec<String>> {
+        prune::prune(&self.project_for_setup()?, base)
     }
 
     /// Checks the config, hooks, model, index, linters, keys and work trees.
