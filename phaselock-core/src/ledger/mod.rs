@@ -26,6 +26,7 @@ mod signed_reviews;
 pub mod source_edits;
 mod staging;
 pub mod strays;
+pub mod submodules;
 pub mod unreviewed;
 pub mod voucher;
 pub mod work;
