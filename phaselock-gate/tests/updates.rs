@@ -180,6 +180,7 @@ fn yarn_berry() {
         .refuses("left@npm:1.1.0", "other@npm:1.1.0", "another source")
         .refuses("left@npm:1.1.0", "left@npm:1.1.0::__archiveUrl=x", "another source")
         .refuses("builtin<compat/left>", "./x.patch", "another source")
+        .refuses("checksum: 10/b", "conditions: b", "no hash")
         .refuses("  checksum: 10/cc", "", "no hash")
         .refuses("    left:", "    pad: \"npm:^2\"\n    left:", "pad` was added");
 }
@@ -203,11 +204,7 @@ snapshots:
 +  pad@2.0.0: {}";
     Sample::honest("pnpm-lock.yaml", file)
         .refuses_a_new_hash_alone()
-        .refuses(
-            "{integrity: sha512-b",
-            "{tarball: 'http://evil.example/x', integrity: b",
-            "source",
-        )
+        .refuses("{integrity: sha512-b", "{tarball: 'http://x.example', integrity: b", "source")
         .refuses("{integrity: sha512-cc}", "{type: git, repo: x, commit: y}", "`pad` is new")
         .refuses("{integrity: sha512-cc}", "{}", "no hash")
         .refuses("version: 1.1.0", "version: pad@2.0.0", "left.version")
@@ -241,7 +238,8 @@ fn composer_lock() {
  {"name": "acme/left", "version": "v$V", "autoload": {"files": ["src/boot.php"]},
 + "require": {"tools/pad": "^2"},
   "source": {"type": "git", "url": "https://git.example/acme/left.git", "reference": "$H"},
-  "dist": {"type": "zip", "url": "https://api.example/acme/left/zipball/$H", "reference": "$H"}}]}"#;
+  "dist": {"type": "zip", "url": "https://api.example/acme/left/zipball/$H", "reference": "$H"}}
+]}"#;
     Sample::honest("composer.lock", file)
         .refuses_other_hosts("git.example")
         .refuses_other_hosts("api.example")
@@ -314,6 +312,7 @@ base==3.0 --hash=sha256:dd
         .refuses_other_hosts("py.example")
         .refuses_a_new_hash_alone()
         .refuses("# Compiled.", "--extra-index-url https://evil.example", "`options` gained")
+        .refuses("==1.1.0", "== 1.0", "hash or commit")
         .refuses("# Compiled.", "# coding: utf-7", "`options` gained")
         .refuses("# Compiled.", "# a\u{c}-e .", "control character")
         .refuses("#   left", "#   -r requirements.in", "`requirements` gained")

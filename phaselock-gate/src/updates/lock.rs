@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::document::difference;
+use super::version::is_same;
 
 /// A manifest or a lock file.
 #[derive(Default)]
@@ -28,7 +29,7 @@ pub(super) struct Package {
     /// source, the package may neither appear nor change its version.
     pub registry: Option<String>,
     pub hashes: BTreeSet<String>,
-    /// The package manager itself writes no hash for this entry.
+    /// The package manager itself writes no hash for such an entry, so a new one needs none.
     pub hash_is_optional: bool,
     /// What must stay equal while the version does.
     pub contents: Value,
@@ -94,7 +95,7 @@ fn check_known(package: &Package, earlier: &[&Package]) -> Result<(), String> {
     if peers.is_empty() {
         return Err(format!("`{name}` now comes from another source, `{source}`."));
     }
-    let twins: Vec<_> = peers.iter().filter(|old| old.version == *version).collect();
+    let twins: Vec<_> = peers.iter().filter(|old| is_same(&old.version, version)).collect();
     if twins.is_empty() {
         if package.registry.is_none() {
             return Err(format!("`{name}` changed its version, and is not from a registry."));
@@ -121,11 +122,11 @@ fn check_new(package: &Package, before: &Lock) -> Result<(), String> {
     if registry.is_none() || peers().next().is_none() {
         return Err(format!("`{name}` is new, and `{source}` is no registry that the file used."));
     }
-    check_hashed(package, peers().any(|old| !old.hashes.is_empty()))
+    check_hashed(package, !package.hash_is_optional && peers().any(|old| !old.hashes.is_empty()))
 }
 
 fn check_hashed(package: &Package, expected: bool) -> Result<(), String> {
-    if expected && package.hashes.is_empty() && !package.hash_is_optional {
+    if expected && package.hashes.is_empty() {
         return Err(format!("`{}` {} has no hash.", package.name, package.version));
     }
     Ok(())

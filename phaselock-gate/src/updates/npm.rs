@@ -55,11 +55,16 @@ pub(super) fn lock(source: &str) -> Result<Lock, String> {
             }
             _ => {
                 mask_ranges(&mut entry);
+                if place.is_empty() {
+                    mask(&mut entry, "version");
+                }
                 local.insert(place, entry);
             }
         }
     }
     add_nested(&mut lock, take_table(&mut document, "dependencies"));
+    // npm copies the project's own version from the manifest whenever it writes the file.
+    mask(&mut document, "version");
     lock.settings = document;
     if !local.is_empty() {
         lock.settings["packages"] = local.into();
@@ -83,9 +88,8 @@ fn add(lock: &mut Lock, name: &str, entry: &Value) {
     let mut package = Package::new(name, text(entry, "version"));
     let real_name = entry["name"].as_str().unwrap_or(name);
     locate(&mut package, real_name, entry.get("resolved"));
-    if entry["inBundle"] == true || entry["bundled"] == true {
-        package.hash_is_optional = true;
-    }
+    let is_bundled = entry["inBundle"] == true || entry["bundled"] == true;
+    package.hash_is_optional = is_bundled && entry["resolved"].is_null();
     package.add_hash(text(entry, "integrity"));
     for table in TABLES.iter().chain(&["requires"]) {
         add_needs(lock, &mut package, &entry[table]);

@@ -26,6 +26,12 @@ pub(super) fn is_range(range: &str) -> bool {
     words.peek().is_some() && words.all(is_version)
 }
 
+/// `v1.0`, `1.0.0` and `== 1.0` are one version, which keeps its hash however it is spelled.
+pub(super) fn is_same(one: &str, other: &str) -> bool {
+    let bare = |v: &str| v.trim_matches([' ', '=', 'v']).trim_end_matches(".0").to_lowercase();
+    bare(one) == bare(other)
+}
+
 /// A name that cannot lead out of its folder or its address.
 pub(super) fn is_name(name: &str) -> bool {
     name.split('/').all(|part| {
