@@ -100,9 +100,6 @@ mod tests {
         review.patches.push("ab".into());
         let digest = |from: &GitVersion, to: &GitVersion| Some(from.clone()? + to.as_ref()?);
         let found = follow(&version('a'), &[&review], &[version('c'), version('b')], digest);
-        assert_eq!(
-            found,
-            Reviewed { versions: vec![version('a'), version('b')], last: version('b') }
-        );
+        assert_eq!((found.versions, found.last), (vec![version('a'), version('b')], version('b')));
     }
 }

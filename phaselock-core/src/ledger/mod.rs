@@ -24,6 +24,7 @@ pub mod restore;
 mod signed_commits;
 mod signed_reviews;
 pub mod source_edits;
+mod spent_sums;
 mod staging;
 pub mod strays;
 pub mod submodules;

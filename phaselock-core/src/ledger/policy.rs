@@ -20,7 +20,9 @@ use crate::{
 const NEVER_EXEMPT: &str = ".github/workflows .github/actions .gitea/workflows .forgejo/workflows \
     .gitlab/ci .gitlab-ci.yml .gitlab-ci.yaml .circleci .buildkite .ci .woodpecker .woodpecker.yml \
     .drone.yml .travis.yml jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml action.yml \
-    action.yaml codeowners .gitmodules .gitattributes";
+    action.yaml codeowners .gitmodules .gitattributes .gitlab .azure-pipelines .cirrus.yml \
+    .semaphore .tekton appveyor.yml .appveyor.yml buildspec.yml cloudbuild.yaml .teamcity \
+    .mergify.yml .github/settings.yml";
 
 pub struct Policy {
     /// The project that reviews must be signed for.
@@ -121,6 +123,7 @@ impl Policy {
 fn is_never_exempt(change: &SignedChange) -> bool {
     let path = format!("/{}/", change.path.to_lowercase());
     classify(&change.path) == Class::Protected
+        || path.ends_with(".gitlab-ci.yml/")
         || NEVER_EXEMPT.split(' ').any(|name| path.contains(&format!("/{name}/")))
         || change.before.iter().chain(&change.after).any(|version| !blobs::is_regular(version))
 }
@@ -134,7 +137,13 @@ mod tests {
         let never = |path, before: &str, after: &str| {
             is_never_exempt(&blobs::change(path, Some(before.into()), Some(after.into())))
         };
-        for path in [".phaselock/signers", ".GitHub/workflows/ci.md", "docs/CODEOWNERS"] {
+        for path in [
+            ".phaselock/signers",
+            ".GitHub/workflows/ci.md",
+            "docs/CODEOWNERS",
+            "ci/a.gitlab-ci.yml",
+            ".tekton/a.yml",
+        ] {
             assert!(never(path, "100644 a", "100644 b"), "{path}");
         }
         assert!(never("docs/a", "100644 a", "120000 b") && never("docs/a", "160000 a", "100644 b"));

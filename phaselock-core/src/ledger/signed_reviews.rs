@@ -1,6 +1,6 @@
 //! The reviews that count: signed for this project by an allowed key, and never held by the base.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use phaselock_gate::{SignedChange, Statement};
 
@@ -9,6 +9,7 @@ use super::{
     blobs::{self, Blobs},
     history,
     policy::Policy,
+    spent_sums,
     voucher::{Vouched, Voucher},
 };
 use crate::{
@@ -57,11 +58,11 @@ pub fn among(
     }
     let spent = match &base.tip {
         Some(tip) if !signed.is_empty() => ever_held(project, tip, notes)?,
-        _ => HashSet::new(),
+        _ => HashMap::new(),
     };
     let (mut reviews, mut merged) = (Vec::new(), BTreeSet::new());
     for (path, review, signer) in signed {
-        if spent.contains(&review.text()) {
+        if spent.contains_key(&review.text()) {
             notes.push(format!(
                 "{path} does not count: it was made for an earlier change, which the base has had"
             ));
@@ -71,12 +72,18 @@ pub fn among(
             reviews.push(Vouched { by, changes: review.changes });
         }
     }
+    let mut changes = Vec::from_iter(reviews.iter_mut().flat_map(|review| &mut review.changes));
+    spent_sums::drop(&mut changes, spent.values().flatten());
     Ok((reviews, merged))
 }
 
 /// Each statement in the history of `tip`, in one spelling, so that neither the name nor the
-/// layout of its file matters.
-fn ever_held(project: &Project, tip: &str, notes: &mut Vec<String>) -> Result<HashSet<String>> {
+/// layout of its file matters, with the changes that it signs.
+fn ever_held(
+    project: &Project,
+    tip: &str,
+    notes: &mut Vec<String>,
+) -> Result<HashMap<String, Vec<SignedChange>>> {
     if project.git().common_folder().is_some_and(|folder| folder.join("shallow").exists()) {
         notes.push(
             "this clone is shallow, so a review that the base has spent and pruned would go \
@@ -93,7 +100,7 @@ fn ever_held(project: &Project, tip: &str, notes: &mut Vec<String>) -> Result<Ha
         let content = blobs.content(version)?;
         let json = content.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&content);
         let first = serde_json::Deserializer::from_slice(json).into_iter::<Statement>().next()?;
-        Some(first.ok()?.text())
+        first.ok().map(|statement| (statement.text(), statement.changes))
     };
     Ok(versions.into_iter().filter_map(statement).collect())
 }

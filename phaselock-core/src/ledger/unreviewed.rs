@@ -267,9 +267,13 @@ fn already_in_base(project: &Project, base: &Base, paths: &[&str]) -> Result<Vou
     Ok(Vouched { by: Voucher::InBase, changes: changes.collect() })
 }
 
-/// A plan needs no review, but a link or a submodule under a plan's name does.
+/// A plan needs no review. A link or a submodule under a plan's name does, and so does a file that
+/// a host would load as instructions.
 fn is_draft(change: &SignedChange) -> bool {
-    classify(&change.path) == Class::Draft && change.after.as_deref().is_none_or(blobs::is_regular)
+    let name = change.path.rsplit('/').next().unwrap_or_default();
+    classify(&change.path) == Class::Draft
+        && change.after.as_deref().is_none_or(blobs::is_regular)
+        && !["AGENTS.md", "CLAUDE.md", "GEMINI.md"].contains(&name)
 }
 
 fn tree_changes(project: &Project, fork: &str, tree: &str) -> Result<Vec<SignedChange>> {
