@@ -1,5 +1,8 @@
 //! The inner loops, chosen for the processor at run time. All kernels give identical results.
 
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod arm;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
@@ -54,6 +57,10 @@ enum Level {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
+    #[cfg(target_arch = "aarch64")]
+    NeonDot,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +78,13 @@ impl Kernel {
             kernels.push(Self(Level::Avx2));
             if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
                 kernels.push(Self(Level::Avx512));
+            }
+        }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("neon") {
+            kernels.push(Self(Level::Neon));
+            if std::arch::is_aarch64_feature_detected!("dotprod") {
+                kernels.push(Self(Level::NeonDot));
             }
         }
         kernels
@@ -91,6 +105,9 @@ impl Kernel {
     pub fn vectorised<R>(self, work: impl FnOnce() -> R) -> R {
         match self.0 {
             Level::Portable => work(),
+            // All code for this architecture is compiled with NEON already.
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon | Level::NeonDot => work(),
             // SAFETY: `available` detected that the processor has this feature.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { x86::with_avx2(work) },
@@ -106,6 +123,12 @@ impl Kernel {
         assert!(depth.is_multiple_of(RUN) && rows.len() == depth * out.len());
         match self.0 {
             Level::Portable => portable::multiply(rows, panel, out),
+            // SAFETY: `available` detected the feature.
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon => unsafe { arm::multiply_neon(rows, panel, out) },
+            // SAFETY: `available` detected the features.
+            #[cfg(target_arch = "aarch64")]
+            Level::NeonDot => unsafe { arm::multiply_dot(rows, panel, out) },
             // SAFETY: `available` detected the feature, and the slices' lengths are checked above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 => unsafe { x86::multiply_avx2(rows, panel, out) },
@@ -119,6 +142,9 @@ impl Kernel {
     pub fn look_up(self, block: &[[u8; BLOCK]], tables: &[[u8; 16]]) -> [u16; BLOCK] {
         match self.0 {
             Level::Portable => portable::look_up(block, tables),
+            // SAFETY: both levels imply NEON.
+            #[cfg(target_arch = "aarch64")]
+            Level::Neon | Level::NeonDot => unsafe { arm::look_up(block, tables) },
             // SAFETY: both levels imply AVX2.
             #[cfg(target_arch = "x86_64")]
             Level::Avx2 | Level::Avx512 => unsafe { x86::look_up_avx2(block, tables) },
@@ -142,13 +168,20 @@ mod tests {
         })
     }
 
+    /// Otherwise the tests below would compare the portable kernel with itself.
+    #[cfg(target_arch = "aarch64")]
+    #[test]
+    fn a_neon_kernel_is_available() {
+        assert!(matches!(Kernel::best().0, Level::Neon | Level::NeonDot));
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(48))]
 
         #[test]
         fn every_kernel_multiplies_like_the_portable_one(
             count in 1..20usize,
-            rows in vec(prop_oneof![Just(255u8), any::<u8>()], 20 * 2 * RUN),
+            rows in vec(prop_oneof![Just(255u8), Just(0), any::<u8>()], 20 * 2 * RUN),
             columns in vec(column(), PANEL),
         ) {
             let panel = interleave(&columns);
