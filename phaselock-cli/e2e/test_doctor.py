@@ -14,16 +14,17 @@ SETTINGS = ".claude/settings.json"
 
 
 def complaints(project):
-    """All but the missing model, which most of these projects lack."""
+    """All but the missing model and user-level hooks, which most of these projects lack."""
     done = project.run("doctor", "--json")
     checks = json.loads(done.stdout)["checks"]
     assert done.returncode == any(check["health"] == "failure" for check in checks)
     found = [f"{check['health']} {check['name']}: {check['detail']}" for check in checks if check["health"] != "ok"]
-    return "\n".join(line for line in found if not line.startswith("warning model"))
+    return "\n".join(line for line in found if not line.startswith(("warning model", "warning subfolders")))
 
 
 def test_a_sound_installation_passes_every_check(blank, with_model):
     project = blank.create({**FILES, "ruff.toml": ""}, *(f"--host={host}" for host in HOSTS))
+    project.ok("init", "--user", "--host=claude")
 
     checks = {check["name"]: check["health"] for check in project.json("doctor")["checks"]}
     assert set(checks.values()) == {"ok"}
@@ -119,3 +120,36 @@ def test_a_damaged_key(project):
 def test_a_broken_config(project):
     project.configure("[rules")
     assert "failure config" in complaints(project) and "config.toml" in complaints(project)
+
+
+def test_a_git_that_is_too_old(project):
+    git = project.home / "bin/git"
+    git.parent.mkdir()
+    real = shutil.which("git")
+    git.write_text(f'#!/bin/sh\n[ "$2" = version ] && echo git version 2.25.1 || exec {real} "$@"\n')
+    git.chmod(0o755)
+    project.env["PATH"] = f"{git.parent}:{project.env['PATH']}"
+    assert complaints(project) == "failure git: git version 2.25.1 is too old; install git 2.30 or later"
+
+
+@pytest.mark.parametrize(("bits", "is_named"), [(384, False), (521, True)])
+def test_a_signer_whose_key_cannot_be_verified(project, bits, is_named):
+    key = project.home / "key"
+    project.execute("ssh-keygen", "-q", "-t", "ecdsa", "-b", bits, "-N", "", "-C", "dana", "-f", key)
+    project.put(".phaselock/signers", key.with_suffix(".pub").read_text())
+    assert (f"dana's key of type ecdsa-sha2-nistp{bits}" in complaints(project)) == is_named
+
+
+def test_the_command_is_tried_as_cursor_runs_it(blank):
+    project = blank.create(FILES, "--host=cursor", *INIT[1:])
+    settings = json.loads(project.read(".cursor/hooks.json"))
+    settings["hooks"]["preToolUse"][0]["command"] = "phaselock hook cursor; true"
+    project.put(".cursor/hooks.json", json.dumps(settings))
+    assert "failure cursor hooks" in complaints(project)
+
+
+def test_a_typescript_config_in_commonjs_turns_eslint_on(project):
+    project.put("app.js", "let total = 0;\n")
+    assert "eslint" not in project.run("doctor").stdout
+    project.put("eslint.config.cts", "module.exports = [];\n")
+    assert "eslint" in project.run("doctor").stdout

@@ -46,7 +46,8 @@ def take_off_path(project):
 
 
 def warnings(project):
-    return {check["name"]: check["detail"] for check in project.json("doctor")["checks"] if check["health"] != "ok"}
+    checks = [check for check in project.json("doctor")["checks"] if check["name"] != "subfolders"]
+    return {check["name"]: check["detail"] for check in checks if check["health"] != "ok"}
 
 
 @pytest.mark.parametrize("folder", LOCAL_INSTALLS)
@@ -89,16 +90,11 @@ def test_doctor_names_a_kept_binary_that_differs_and_init_replaces_it(project):
     kept.unlink()
 
 
-def test_a_payload_that_is_appended_to_the_command_arrives(project):
-    write = project.payload("PreToolUse", tool_name="Write", tool_input={"file_path": f"{project.root}/src/cart.py"})
-    command = f"{gate_command(project.root / SETTINGS)} <<'EOF'\n{json.dumps(write)}\nEOF"
-    assert "src/cart.py" in project.execute("sh", "-c", command).stdout
-
-
 def test_the_command_holds_no_variable_that_gemini_would_replace(project):
     command = gate_command(project.root / SETTINGS)
     plain = re.findall(r"\$(\w+)", re.sub(r"\$\{\w+-[^}]*\}", "", command))
-    assert ":-" not in command and set(plain) == {"d", "r", "ZSH_NAME"}
+    of_powershell = {"global", "OutputEncoding", "payload", "null", "LASTEXITCODE"}
+    assert ":-" not in command and set(plain) == {"b", "d", "r", "ZSH_NAME", *of_powershell}
 
 
 def test_init_upgrades_the_hooks_and_the_skill_of_the_first_release(project):

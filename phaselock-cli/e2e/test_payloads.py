@@ -76,7 +76,6 @@ def shapes(folder, name):
         ),
         "devin": (block, nested, block),
         "gemini": ({"decision": "deny", "reason": "*"}, nested, block),
-        "windsurf": ({}, {}, {}),
     }.get(folder, claude)
     for pattern, shape in [
         ("pretooluse|beforetool|before.*execution", deny),
@@ -104,6 +103,9 @@ def test_every_sample_gets_its_snapshot_in_a_shape_that_the_host_knows(shop, fol
     for name, reply in replies.items():
         if folder == "windsurf" and reply["exit"] == 2:
             assert reply["stderr"] and re.match("(pre|post)_(write|run|mcp)", name)
+        elif folder == "windsurf":
+            # Cascade shows a hook's output to the person.
+            assert reply == {"exit": 0, "stdout": None, "stderr": ""}, name
         else:
             # No shape says "allow".
             assert (reply["exit"], reply["stderr"]) == (0, ""), name
@@ -234,3 +236,28 @@ def test_the_manuals_connecting_script_works(shop):
     shop.open({"rate": ["src/discount.py"]})
     assert "S307" in shop.execute(*write).stdout
     assert shop.read("src/discount.py") == FLAWED
+
+
+def test_a_monitor_is_a_shell_unless_it_listens_to_a_websocket(project):
+    def denial(**arguments):
+        return project.hook("PreToolUse", tool_name="Monitor", tool_input=arguments).denial
+
+    assert denial(ws={"url": "wss://example.com/events"}) is None
+    assert "src/cart.py" in denial(command="echo 1 > src/cart.py")
+
+
+def test_the_powershell_tool_is_a_shell(project):
+    reply = project.hook("PreToolUse", tool_name="PowerShell", tool_input={"command": "echo 1 > src/cart.py"})
+    assert "src/cart.py" in reply.denial
+
+
+@pytest.mark.parametrize("event_key", ["hook_event_name", "hookEventName"])
+def test_every_file_of_vs_codes_edit_files_is_judged(project, event_key):
+    def reply(*files):
+        payload = {event_key: "PreToolUse", "cwd": str(project.root), "tool_name": "editFiles"}
+        stdin = json.dumps({**payload, "tool_input": {"files": files}})
+        return json.loads(project.ok("hook", "copilot", "preToolUse", stdin=stdin))
+
+    project.open({"one": ["src/cart.py"]})
+    assert reply("src/cart.py") == {}
+    assert "src/other.py" in reply("src/cart.py", "src/other.py")["hookSpecificOutput"]["permissionDecisionReason"]

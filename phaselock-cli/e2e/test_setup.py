@@ -154,7 +154,7 @@ def test_a_dry_run_names_the_files_and_writes_nothing(repository):
     assert (sorted(repository.root.parent.rglob("*")), files_in(repository.root)) == before
 
 
-@pytest.mark.parametrize(("answer", "hosts"), [("n\n", set()), ("y\n", {"claude"})])
+@pytest.mark.parametrize(("answer", "hosts"), [("n\n", set()), ("y\nn\n", {"claude"})])
 def test_at_a_terminal_init_shows_the_changes_and_asks(repository, answer, hosts):
     assert ".claude/settings.json" in repository.person("init", *QUIET, answer=answer).stdout
     assert wired(repository) == hosts
@@ -219,30 +219,27 @@ def test_cascade_is_wired_in_the_file_that_replaces_its_own(repository):
     assert "phaselock hook windsurf" in repository.read(".devin/hooks.json")
 
 
-@pytest.mark.parametrize("host", HOSTS)
-def test_a_teammate_without_the_binary_is_told_how_to_get_it(repository, host, tmp_path):
-    repository.ok("init", "--host", host, *QUIET)
-    _, gate, _, write = HOSTS[host]
-    hooks, payload = hooks_of(repository, host), sample(repository, host, write)
-    guarded = repository.execute("sh", "-c", hooks[gate]["command"], stdin=payload)
-    assert "no-plan" in guarded.stdout + guarded.stderr
+@pytest.mark.parametrize(("answer", "is_added"), [("y\ny\n", True), ("y\n\n", False)])
+def test_init_offers_the_hooks_that_guard_a_subfolder_and_doctor_misses_them(repository, answer, is_added):
+    assert "subfolder" in repository.person("init", *QUIET, answer=answer).stdout
+    assert (repository.home / ".claude/settings.json").exists() == is_added and wired(repository) == {"claude"}
+    said = repository.ok("doctor")
+    assert ("subfolder" in said) != is_added and "registered twice" not in said
 
-    (tmp_path / "bin").mkdir()
-    for program in ("sh", "grep"):
-        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    repository.env["PATH"] = str(tmp_path / "bin")
-    done = repository.execute("sh", "-c", hooks[gate]["command"], stdin=payload)
-    if host == "copilot":
-        # It loses the reason that comes with status 2.
-        assert done.returncode == 0 and "cargo install" in json.loads(done.stdout)["permissionDecisionReason"]
-    else:
-        assert done.returncode == 2 and "cargo install" in done.stderr
-    read = {"claude": "PreToolUse-Read", "copilot": "preToolUse-view", "gemini": "BeforeTool-read_file"}.get(host)
-    gates = (gate, "pre_run_command", "pre_mcp_tool_use")
-    calls = [(hook, "{}") for event, hook in hooks.items() if event not in gates]
-    for hook, payload in calls + ([(hooks[gate], sample(repository, host, read))] if read else []):
-        done = repository.execute("sh", "-c", hook["command"], stdin=payload)
-        assert (done.returncode, done.stdout) == (0, "{}\n")
+
+def test_the_plugin_guards_subfolders_too(project):
+    (project.home / ".claude").mkdir()
+    (project.home / ".claude/settings.json").write_text('{"enabledPlugins": {"phaselock@phaselock": true}}')
+    assert "subfolder" not in project.ok("doctor")
+
+
+def test_a_stray_file_named_codex_is_no_sign_of_codex(repository):
+    repository.put(".codex", "")
+    repository.ok("init", *QUIET)
+    repository.ok("doctor")
+    assert wired(repository) == {"claude"}
+    done = repository.run("init", "--host=codex", *QUIET)
+    assert done.returncode == 1 and ".codex is a file" in done.stderr
 
 
 @pytest.mark.parametrize("folder", [".claude/skills", ".agents/skills"])

@@ -1,6 +1,6 @@
 //! The signers file: who holds each key, what it may sign, and until when.
 
-use ssh_key::{HashAlg, PublicKey, SshSig};
+use ssh_key::{Algorithm, EcdsaCurve, HashAlg, PublicKey, SshSig};
 
 use crate::approval::{ApprovalError, NAMESPACE, Statement, malformed};
 
@@ -47,6 +47,18 @@ impl Listing {
             KeyUse::Reviews => phaselock_glob::Dialect::PLAIN.matches(glob, NAMESPACE),
             KeyUse::Commits => glob == COMMITS,
         })
+    }
+
+    /// Whether signatures by a key of this type can be checked.
+    pub fn is_verifiable(&self) -> bool {
+        matches!(
+            self.key.algorithm(),
+            Algorithm::Ed25519
+                | Algorithm::SkEd25519
+                | Algorithm::SkEcdsaSha2NistP256
+                | Algorithm::Rsa { .. }
+                | Algorithm::Ecdsa { curve: EcdsaCurve::NistP256 | EcdsaCurve::NistP384 }
+        )
     }
 
     /// The key's type and its Base64, as in a `.pub` file.

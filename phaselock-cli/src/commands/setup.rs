@@ -42,17 +42,18 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
     if options.dry_run {
         say("This was a dry run; nothing was written.");
         return Ok(changes.problems.is_empty());
-    } else if changes.files().next().is_some()
-        && !options.yes
-        && std::io::stdin().is_terminal()
-        && !confirm("Make these changes?", true)?
-    {
+    }
+    let asks = changes.files().next().is_some() && !options.yes && std::io::stdin().is_terminal();
+    if asks && !confirm("Make these changes?", true)? {
         return Ok(false);
     }
     // The model is installed first, so that a wrong `--model` folder fails before the project
     // changes.
     options.model.as_deref().map(|folder| engine.install_model(folder)).transpose()?;
     engine.apply(&changes)?;
+    if asks {
+        offer_user_hooks(engine, setup, &changes)?;
+    }
     if !options.no_model && engine.encoder().is_none_or(|encoder| encoder.verify().is_err()) {
         download(engine).unwrap_or_else(warn_of_missing_model);
     }
@@ -69,6 +70,19 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
         }
     }
     Ok(changes.problems.is_empty())
+}
+
+/// Asks before it writes, because these settings are the person's own and reach every project.
+fn offer_user_hooks(engine: &Engine, mut setup: Setup, made: &Changes) -> Outcome {
+    let question = "Add the hooks to your own settings too, so that subfolders are guarded?";
+    if made.need_user_hooks.is_empty() || !confirm(question, false)? {
+        return Ok(false);
+    }
+    (setup.hosts, setup.user_level) = (made.need_user_hooks.clone(), true);
+    let changes = engine.plan_init(&setup)?;
+    engine.apply(&changes)?;
+    list(&changes);
+    Ok(true)
 }
 
 #[cfg(feature = "download")]

@@ -33,7 +33,7 @@ pub const PROTOCOL: Protocol = Protocol {
     tools: Tools {
         shells: "bash runinterminal",
         writers: "create edit createfile editnotebookfile strreplaceeditor replacestringinfile \
-            multireplacestringinfile inserteditintofile applypatch",
+            multireplacestringinfile inserteditintofile editfiles applypatch",
         readers: "view rg glob readfile listdir grepsearch filesearch semanticsearch",
         inert: "task runsubagent readagent listagents updatetodo readbash stopbash reportintent",
         ..Tools::NONE
@@ -74,6 +74,7 @@ pub const PROTOCOL: Protocol = Protocol {
         wired_events: 8,
         entry: |it| json!({"type": "command", "command": it.command, "timeoutSec": it.timeout}),
         names_event: true,
+        shell: "bash",
         // Copilot drops the reason of a hook that exits with 2, so the denial is printed as JSON.
         printed_denial: Some(
             |reason| json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    Entry, Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict,
+    Entry, Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict,
     Wiring, tools,
 };
 
@@ -51,6 +51,7 @@ pub const PROTOCOL: Protocol = Protocol {
         is_versioned: true,
         wired_events: 7,
         entry,
+        launch: Launch::PayloadInText,
         sample: |path| {
             json!({"hook_event_name": "preToolUse", "tool_name": "Write",
                 "tool_input": {"file_path": path}})

@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{
-    Event, Instructions, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict,
+    Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict,
     Wiring, claude,
 };
 
@@ -49,6 +49,8 @@ pub const PROTOCOL: Protocol = Protocol {
         user_file: Some(".gemini/settings.json"),
         signs: &[".gemini", "GEMINI.md"],
         wired_events: 5,
+        shell: "bash",
+        launch: Launch::Expanded,
         entry: |it| {
             let hook =
                 json!({"type": "command", "command": it.command, "timeout": it.timeout * 1000});

@@ -13,7 +13,7 @@ use std::{fmt, str::FromStr};
 pub(crate) use event::{Edit, Event, FileEdit, Moment, Replacement, Start, Tool, Verdict};
 pub(crate) use instructions::Instructions;
 pub(crate) use payload::Payload;
-pub(crate) use protocol::{Entry, Protocol, Transcripts, Wiring};
+pub(crate) use protocol::{Entry, Launch, Protocol, Transcripts, Wiring};
 pub(crate) use reply::LONGEST_CONTEXT;
 pub use reply::Reply;
 pub(crate) use settings::HOOK_MARK;

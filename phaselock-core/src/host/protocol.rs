@@ -78,6 +78,17 @@ pub struct Entry {
     pub is_in_background: bool,
 }
 
+/// What a host does to a hook's command before a shell gets it.
+#[derive(Clone, Copy)]
+pub enum Launch {
+    /// Nothing. The payload comes on stdin.
+    Plain,
+    /// It replaces environment variables in the text. The payload comes on stdin.
+    Expanded,
+    /// It appends the payload as a here-document, or on Windows pipes it into the text's front.
+    PayloadInText,
+}
+
 /// How `init` sets a host up.
 pub struct Wiring {
     /// The settings file that gets the hooks, in a project.
@@ -103,6 +114,13 @@ pub struct Wiring {
     /// Makes the denial to print when Phaselock is not installed, for a host that drops the reason
     /// of a hook that exits with 2.
     pub printed_denial: Option<fn(&str) -> Value>,
+    /// What a command prints to let a call pass when Phaselock is not installed.
+    pub no_opinion: &'static str,
+    /// The shell that runs a hook, except on Windows.
+    pub shell: &'static str,
+    pub launch: Launch,
+    /// Whether the host reads a project's hooks only when it is started in the project's top folder.
+    pub misses_subfolders: bool,
     /// A payload that asks to write the given file, for `doctor` to try.
     pub sample: fn(&str) -> Value,
     /// A rule file and its front matter, for a host that may not pass our context on.
@@ -140,7 +158,8 @@ impl Protocol {
 
     /// The event's name: from the payload, or else from the command line, or else guessed.
     pub fn event_name(&self, payload: &Payload, given: Option<&str>) -> Option<String> {
-        let named = payload.text(&["hook_event_name", "agent_action_name", "event"]);
+        let named =
+            payload.text(&["hook_event_name", "hookEventName", "agent_action_name", "event"]);
         named.or(given.map(str::to_owned)).or_else(|| (self.guess_event)(payload))
     }
 
@@ -162,6 +181,10 @@ impl Wiring {
         entry: |entry| json!({"command": entry.command}),
         names_event: false,
         printed_denial: None,
+        no_opinion: "{}",
+        shell: "sh",
+        launch: Launch::Plain,
+        misses_subfolders: false,
         sample: |_| Value::Null,
         rule_file: None,
         person_must: None,

@@ -1,7 +1,7 @@
 //! What a tool does, by the names and arguments that the hosts give it.
 
 use phaselock_gate::shell::agent_patch;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Edit, FileEdit, Host, Replacement, Tool};
 
@@ -93,6 +93,12 @@ pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
         .unwrap_or(input);
     let only_views = plain(name) == "strreplaceeditor" && input["command"] == "view";
     match if only_views { Some(Kind::Reader) } else { kind_of(name) } {
+        // Claude Code's `Monitor` can listen to a WebSocket in place of running a command.
+        Some(Kind::Shell)
+            if input["ws"].is_object() && input["command"].is_null() && name == "Monitor" =>
+        {
+            Ok(Tool::Inert)
+        }
         Some(Kind::Shell) => shell(&input),
         Some(Kind::Reader) => {
             let paths = strings(&input).into_iter().filter(|text| text.contains('/'));
@@ -139,10 +145,15 @@ pub fn opaque(name: &str, input: &Value) -> Tool {
 pub fn files(input: &Value, removes: bool) -> Result<Vec<FileEdit>, String> {
     if let Some(path) = text(input, PATHS).filter(|path| !path.is_empty()) {
         return Ok(vec![FileEdit { edit: if removes { Edit::Remove } else { edit(input) }, path }]);
-    } else if let Some(parts) = input["replacements"].as_array().filter(|parts| !parts.is_empty()) {
+    }
+    let parts = ["replacements", "files"].iter().find_map(|key| input[key].as_array());
+    if let Some(parts) = parts.filter(|parts| !parts.is_empty()) {
         return Ok(parts
             .iter()
-            .map(|part| files(part, removes))
+            .map(|part| match part {
+                Value::String(path) => files(&json!({"path": path}), removes),
+                part => files(part, removes),
+            })
             .collect::<Result<Vec<_>, _>>()?
             .concat());
     }

@@ -36,6 +36,8 @@ pub const PROTOCOL: Protocol = Protocol {
         signs: &[".windsurf", ".windsurfrules"],
         wired_events: 9,
         entry: |entry| json!({"command": entry.command, "show_output": true}),
+        no_opinion: "",
+        shell: "bash",
         sample,
         rule_file: Some((".windsurf/rules/phaselock.md", "trigger: always_on")),
         ..Wiring::DEFAULT
@@ -66,6 +68,7 @@ fn reply(event: &str, verdict: Verdict) -> Reply {
         // After a tool has run, exit status 2 blocks nothing, but the agent sees no text without
         // it.
         Verdict::Context(text) if event.starts_with("post_") => Reply::blocking(text),
-        _ => Reply::json(&json!({})),
+        // Cascade shows whatever a hook prints to the person.
+        _ => Reply::default(),
     }
 }

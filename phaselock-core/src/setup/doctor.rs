@@ -5,11 +5,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use phaselock_gate::{Key, Signers};
+use phaselock_gate::{Key, Roster, Signers};
 use phaselock_lint::{Job, Stage, language_of};
 use serde::Serialize;
 
-use super::{container, hook_checks, ignored, kept_binary, skill};
+use super::{container, git_version, hook_checks, ignored, kept_binary, skill};
 use crate::{
     access,
     error::Result,
@@ -19,7 +19,10 @@ use crate::{
     plan::signing,
     project::{Project, classes::is_protected},
     rules::{book, index, packs},
-    sys::files,
+    sys::{
+        clock::{now, timestamp},
+        files,
+    },
 };
 
 /// How one part of the installation is.
@@ -160,15 +163,35 @@ fn try_keys(project: &Project) -> Result<Diagnosis> {
     })
 }
 
+/// The signers whose signatures would all be taken as forged.
+fn unverifiable_keys(project: &Project) -> Result<Vec<Diagnosis>> {
+    let roster = Roster::parse(&signing::listed_signers(project)?).unwrap_or_default();
+    let now = timestamp(now());
+    let listed = roster.listings().iter().filter(|it| !it.is_verifiable() && !it.has_ended(&now));
+    Ok(listed
+        .map(|it| {
+            let detail = format!(
+                "{SIGNERS}, line {}: Phaselock cannot verify signatures by {}'s key of type {}; \
+                 list an Ed25519 key in its place",
+                it.line,
+                it.name,
+                it.public().split(' ').next().unwrap_or_default()
+            );
+            Diagnosis::new("keys", Health::Failure, detail)
+        })
+        .collect())
+}
+
 fn unguarded_work_trees(project: &Project) -> Result<Vec<Diagnosis>> {
     let inner = project
         .git()
         .top()
         .and_then(|top| project.root.strip_prefix(top).ok())
         .unwrap_or(Path::new(""));
-    let listing = project.git().names(&["worktree", "list", "--porcelain", "-z"])?;
+    // `-z` would need git 2.36.
+    let listing = project.git().text(&["worktree", "list", "--porcelain"])?;
     let roots = listing
-        .iter()
+        .lines()
         .filter_map(|line| line.strip_prefix("worktree "))
         .map(|top| Path::new(top).components().chain(inner.components()).collect::<PathBuf>());
     let unguarded = roots.filter(|root| {
@@ -191,6 +214,10 @@ fn unguarded_work_trees(project: &Project) -> Result<Vec<Diagnosis>> {
 
 /// Checks the config, the hooks, the model, the index, the linters, the keys and the work trees.
 pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
+    // Most other checks run git, and would fail with errors that hide the cause.
+    if let Some(failure) = git_version::diagnose(project.git()) {
+        return Ok(vec![failure]);
+    }
     let fault = project.fault.clone().or_else(|| {
         lint::linters(project).and(access::current(project)).err().map(|error| error.to_string())
     });
@@ -244,6 +271,7 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
     }
     found.extend(ignored_files(project)?);
     found.push(try_keys(project)?);
+    found.extend(unverifiable_keys(project)?);
     found.extend(unguarded_work_trees(project)?);
     Ok(found)
 }

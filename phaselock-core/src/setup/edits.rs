@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::kept_binary;
 use crate::{
     error::Result,
+    host::Host,
     layout::{CONFIG, home::Home},
     lint,
     project::{Project, discovery, environment::Environment},
@@ -21,6 +22,8 @@ pub struct Changes {
     pub notes: Vec<String>,
     /// Files that cannot be changed, and are left alone.
     pub problems: Vec<String>,
+    /// The hosts that stay unguarded in a subfolder, until they get user-level hooks too.
+    pub need_user_hooks: Vec<Host>,
     pub(super) root: PathBuf,
     pub(super) edits: Vec<FileChange>,
     /// Whether the project is guarded afterwards; none if that does not change.

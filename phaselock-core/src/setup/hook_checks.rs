@@ -2,7 +2,6 @@
 
 use std::{
     path::{Path, PathBuf},
-    process::Command,
     time::Duration,
 };
 
@@ -10,12 +9,15 @@ use serde_json::Value;
 
 use super::{
     doctor::{Diagnosis, Health},
-    hook_command,
+    hook_command, launch,
 };
 use crate::{
     host::{HOOK_MARK, Host, Moment, Wiring, settings},
     layout::CONFIG,
-    project::{Project, environment::TRIAL_VARIABLE},
+    project::{
+        Project,
+        environment::{Environment, TRIAL_VARIABLE},
+    },
     sys::files,
     text::{clip, slashed},
 };
@@ -87,7 +89,9 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
         report(Health::Failure, detail);
     }
     let gate = gate_event(host, events).map_or(Vec::new(), |event| commands_for(&tables, event));
-    if gate.len() > 1 {
+    // Such a host needs the user's hooks as well as the project's.
+    let is_wanted_twice = wiring.misses_subfolders && has_user_hooks(&project.environment, wiring);
+    if gate.len() > 1 + usize::from(is_wanted_twice) {
         let detail = "registered twice (double registration), which is safe but slower; remove \
             one, for example with `phaselock uninstall --user`";
         report(Health::Warning, detail.into());
@@ -96,6 +100,31 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
         let (health, detail) = try_sample_write(project, wiring, command, &repair);
         report(health, detail);
     }
+    if leaves_subfolders_open(&project.environment, wiring) {
+        found.push(Diagnosis::new("subfolders", Health::Warning, subfolder_warning(host)));
+    }
+}
+
+/// Whether the host runs unguarded when it is started below the project's top folder.
+pub fn leaves_subfolders_open(environment: &Environment, wiring: &Wiring) -> bool {
+    let own = wiring.user_file.and_then(|name| settings_in(&environment.user_home.join(name)));
+    let plugins = own.as_ref().and_then(|all| all["enabledPlugins"].as_object());
+    let has_plugin = plugins
+        .into_iter()
+        .flatten()
+        .any(|(name, on)| name.starts_with("phaselock@") && *on == true);
+    wiring.misses_subfolders && !has_plugin && !has_user_hooks(environment, wiring)
+}
+
+pub fn subfolder_warning(host: Host) -> String {
+    format!(
+        "{host} loads no project hooks when it is started in a subfolder, and is then unguarded; \
+         run `phaselock init --user --host {host}`"
+    )
+}
+
+fn has_user_hooks(environment: &Environment, wiring: &Wiring) -> bool {
+    wiring.user_file.is_some_and(|name| has_our_hooks(&environment.user_home.join(name)))
 }
 
 fn has_our_hooks(file: &Path) -> bool {
@@ -137,11 +166,11 @@ fn try_sample_write(
     repair: &str,
 ) -> (Health, String) {
     let sample = (wiring.sample)(&slashed(&project.root.join(CONFIG))).to_string();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", command]).current_dir(&project.root).env("CLAUDE_PROJECT_DIR", &project.root);
+    let (mut shell, input) = launch::as_host(wiring, command, &sample);
+    shell.current_dir(&project.root).env("CLAUDE_PROJECT_DIR", &project.root);
     shell.env(TRIAL_VARIABLE, "1");
     let limit = Duration::from_secs(20);
-    let said = phaselock_lint::process::run(&mut shell, Some(sample.as_bytes()), limit)
+    let said = phaselock_lint::process::run(&mut shell, Some(input.as_bytes()), limit)
         .map_or_else(|error| error.to_string(), |output| output.stdout + &output.stderr);
     if said.contains("Phaselock rule protected") {
         return (Health::Ok, "the installed command denied a sample write".into());

@@ -7,6 +7,7 @@ use phaselock_gate::path::resolve;
 use super::{
     container,
     edits::Changes,
+    hook_checks,
     hook_command::{self, Scope},
     ignored, kept_binary,
     skill::{self, SKILLS},
@@ -69,6 +70,10 @@ pub fn plan(environment: &Environment, folder: &Path, setup: &Setup) -> Result<C
                  `phaselock init` again"
             ));
         }
+        if scope == Scope::Project && hook_checks::leaves_subfolders_open(environment, wiring) {
+            changes.need_user_hooks.push(host);
+            changes.notes.push(format!("Note: {}.", hook_checks::subfolder_warning(host)));
+        }
         if let Some((name, front)) = wiring.rule_file {
             changes.set(root.join(name), Some(format!("---\n{front}\n---\n\n{HOST_RULE}")));
         }
@@ -109,11 +114,16 @@ fn choose_hosts(root: &Path, setup: &Setup) -> Vec<Host> {
                 && (*sign != ".claude"
                     || files::files_below(&root.join(sign)).any(|file| !file.ends_with(SKILLS[0])))
         };
-        hosts.extend(
-            Host::wired()
-                .filter(|(_, wiring)| wiring.signs.iter().any(is_sign))
-                .map(|(host, _)| host),
-        );
+        // Codex's sandbox can leave an empty file where its folder would be.
+        let is_stray = |wiring: &Wiring, sign: &str| {
+            Path::new(wiring.file).starts_with(sign)
+                && wiring.file != sign
+                && root.join(sign).is_file()
+        };
+        let is_used = |wiring: &Wiring| {
+            wiring.signs.iter().any(|sign| is_sign(sign) && !is_stray(wiring, sign))
+        };
+        hosts.extend(Host::wired().filter(|(_, wiring)| is_used(wiring)).map(|(host, _)| host));
         hosts.extend(hosts.is_empty().then_some(Host::Claude));
     }
     hosts
@@ -127,6 +137,9 @@ fn plan_hooks(
     file: PathBuf,
     changes: &mut Changes,
 ) -> Result<()> {
+    if let Some(stray) = file.ancestors().skip(1).find(|folder| folder.is_file()) {
+        return invalid(format!("{} is a file, where a folder is needed", stray.display()));
+    }
     let before = files::read_text(&file)?;
     let after =
         wiring::wire(host, wiring, scope, before.as_deref()).map_err(Error::within(&file))?;

@@ -3,11 +3,13 @@
 mod container;
 pub mod doctor;
 pub mod edits;
+mod git_version;
 pub mod hook_checks;
 mod hook_command;
 mod ignored;
 pub mod init;
 pub mod kept_binary;
+mod launch;
 mod skill;
 pub mod uninstall;
 mod wiring;

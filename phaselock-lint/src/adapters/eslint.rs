@@ -12,6 +12,7 @@ pub(super) const ADAPTER: Adapter = Adapter {
         "eslint.config.cjs",
         "eslint.config.ts",
         "eslint.config.mts",
+        "eslint.config.cts",
         ".eslintrc.js",
         ".eslintrc.cjs",
         ".eslintrc.json",
