@@ -43,11 +43,41 @@ pub struct ParsedCommand<'a> {
     pub nearby: Vec<PathBuf>,
 }
 
+#[derive(Debug, PartialEq)]
+enum Language {
+    Bash,
+    PowerShell,
+    /// The host's default, which a person can change to Git Bash without the hook being told.
+    LikelyPowerShell,
+}
+
+fn language(host: &str, tool: &str, is_windows: bool) -> Language {
+    match tool {
+        "powershell" => Language::PowerShell,
+        // Codex calls its tool `Bash`, whichever shell runs it.
+        "bash" | "monitor" if host != "codex" => Language::Bash,
+        _ if is_windows && host != "generic" => Language::LikelyPowerShell,
+        _ => Language::Bash,
+    }
+}
+
+/// Reads the command as PowerShell, and keeps what would need watching if Bash ran it.
+fn analyse_as_either(shell: &Shell, command: &str) -> std::result::Result<Analysis, OverLimit> {
+    let (mut found, as_bash) = (shell.analyse_powershell(command)?, shell.analyse(command)?);
+    found.opaque |= found.only_reads() && as_bash.has_effects;
+    found.reads_secret |= as_bash.reads_secret;
+    if found.opaque {
+        found.publishes |= as_bash.publishes;
+        found.pushes |= as_bash.pushes;
+    }
+    Ok(found)
+}
+
 pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, OverLimit> {
     let (environment, keys) = (&hook.environment, resolve(&hook.home().keys(), true));
     let (mut analysis, mut writes, mut places) = (Analysis::default(), Vec::new(), Vec::new());
     let text = match &hook.event.tool {
-        Tool::Shell { command, folder } => {
+        Tool::Shell { command, folder, name, is_word_list } => {
             let cwd = folder
                 .as_ref()
                 .map_or_else(|| hook.cwd.clone(), |folder| call::locate(hook, folder, true));
@@ -61,7 +91,12 @@ pub fn parse<'a>(hook: &Hook<'a>) -> std::result::Result<ParsedCommand<'a>, Over
             shell.git = &ask_git;
             shell.mount =
                 &|folder| container::around(folder).map(|it| Mount::new(it.here, it.there));
-            analysis = shell.analyse(command)?;
+            analysis = match language(hook.host, name, cfg!(windows)) {
+                _ if *is_word_list => shell.analyse(command)?,
+                Language::Bash => shell.analyse(command)?,
+                Language::PowerShell => shell.analyse_powershell(command)?,
+                Language::LikelyPowerShell => analyse_as_either(&shell, command)?,
+            };
             for write in &analysis.writes {
                 match write.effect {
                     Effect::Edit => writes.push((write.path.clone(), Route::Shell)),
@@ -215,4 +250,31 @@ pub fn before_command(hook: &Hook, guarded: &mut Guarded) -> Passage {
     }
     writes::log_passed(hook, &writes, &owners, guarded);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Language, Path, Shell, analyse_as_either, language};
+
+    #[test]
+    fn the_language_follows_the_tool_and_then_the_system() {
+        for (host, tool, is_windows, expected) in [
+            ("claude", "powershell", false, Language::PowerShell),
+            ("claude", "bash", true, Language::Bash),
+            ("codex", "bash", true, Language::LikelyPowerShell),
+            ("codex", "bash", false, Language::Bash),
+            ("cursor", "", true, Language::LikelyPowerShell),
+            ("gemini", "run_shell_command", false, Language::Bash),
+        ] {
+            assert_eq!(language(host, tool, is_windows), expected, "{host} {tool}");
+        }
+    }
+
+    #[test]
+    fn a_command_that_writes_only_in_bash_is_still_watched() {
+        let analyse =
+            |command| analyse_as_either(&Shell::new(Path::new("/shop")), command).unwrap();
+        assert!(analyse("echo `touch a`").opaque);
+        assert!(analyse("Get-Content a 2>$null").only_reads());
+    }
 }

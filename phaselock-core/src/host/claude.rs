@@ -27,7 +27,7 @@ pub const PROTOCOL: Protocol = Protocol {
     read,
     reply,
     tools: Tools {
-        shells: "bash monitor",
+        shells: "bash powershell monitor",
         writers: "write edit multiedit notebookedit",
         readers: "read notebookread grep glob ls lsp",
         inert: "agent task sendmessage todowrite todoread taskcreate taskupdate tasklist taskget \

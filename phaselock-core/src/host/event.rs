@@ -46,6 +46,10 @@ pub enum Tool {
     Shell {
         command: String,
         folder: Option<String>,
+        /// The tool's name in lower case, if the host gives one.
+        name: String,
+        /// The host gave a list of words, which `command` holds in Bash's quotes.
+        is_word_list: bool,
     },
     Read(Vec<String>),
     /// An unknown tool, which may write anything and is known to write the files in `writes`.

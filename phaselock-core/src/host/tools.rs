@@ -103,6 +103,14 @@ pub fn classify(name: &str, input: Value) -> Result<Tool, String> {
         Some(Kind::Inert) => Ok(Tool::Inert),
         None => Ok(opaque(name, &input)),
     }
+    .map(|tool| with_name(tool, name))
+}
+
+fn with_name(mut tool: Tool, given: &str) -> Tool {
+    if let Tool::Shell { name, .. } = &mut tool {
+        *name = given.to_lowercase();
+    }
+    tool
 }
 
 /// Reads the command and the folder from a shell tool's arguments.
@@ -118,7 +126,9 @@ pub fn shell(input: &Value) -> Result<Tool, String> {
         .or_else(|| input["command"].as_array().map(quoted));
     let folder = text(input, &["cwd", "workdir", "dir_path", "directory"])
         .filter(|folder| !folder.is_empty());
-    Ok(Tool::Shell { command: command.ok_or("its command is missing, or is not text")?, folder })
+    let command = command.ok_or("its command is missing, or is not text")?;
+    let is_word_list = input["command"].is_array();
+    Ok(Tool::Shell { command, folder, name: String::new(), is_word_list })
 }
 
 /// A tool that we do not know. If its name says that it writes, its absolute paths count as

@@ -68,6 +68,16 @@ impl Arguments {
         self.options.iter().filter(move |(name, _)| is_named(name)).map(|(_, value)| value)
     }
 
+    /// The values of the named options, for a program that takes no shortened ones.
+    pub fn exactly<'a>(&'a self, names: &'a str) -> impl Iterator<Item = &'a String> {
+        self.options.iter().filter(move |(name, _)| among(name, names)).map(|(_, value)| value)
+    }
+
+    /// Whether every option that was given is in one of the lists, in full.
+    pub fn has_only(&self, lists: &[&str]) -> bool {
+        self.options.iter().all(|(name, _)| lists.iter().any(|list| among(name, list)))
+    }
+
     /// The last value given to any of the named options.
     pub fn value<'a>(&'a self, names: &'a str) -> Option<&'a String> {
         self.values(names).last()

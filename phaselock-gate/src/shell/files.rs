@@ -58,10 +58,7 @@ impl Walker<'_> {
                 let valued = if name == "uniq" { "-f -s -w" } else { "-c -g -l -s -o -n" };
                 self.edit_all(parse(valued).operands.get(1..).unwrap_or_default());
             }
-            "curl" => {
-                self.output_option(&parse("-o -H -d -X -u -A -F -w --output"), "-o --output");
-                return false;
-            }
+            "curl" => return self.curl(words),
             "wget" => {
                 self.output_option(&parse("-O --output-document"), "-O --output-document");
                 return false;

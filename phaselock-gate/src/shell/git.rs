@@ -42,7 +42,10 @@ impl Walker<'_> {
         let first = arguments.operands.first().map_or("", String::as_str);
         let only_lists = match command {
             "branch" | "tag" => {
-                words.iter().all(|word| among(word, "-a -r -v -vv -l --all --list --show-current"))
+                let filters = "-l --list --contains --no-contains --merged --no-merged --points-at";
+                let flags = "-a -r -v --all --remotes --show-current --sort --format";
+                arguments.has_only(&[filters, flags])
+                    && (first.is_empty() || arguments.exactly(filters).next().is_some())
             }
             "stash" | "worktree" | "remote" | "submodule" => {
                 among(first, "list show get-url status")

@@ -1,4 +1,4 @@
-//! Reads a Bash command for what it writes, without running it.
+//! Reads a Bash or PowerShell command for what it writes, without running it.
 //!
 //! A command whose writes cannot be worked out is reported as opaque, never as harmless.
 //!
@@ -16,13 +16,19 @@
 mod arguments;
 mod calls;
 mod containers;
+mod documents;
+mod fetching;
 mod files;
 mod git;
 mod packages;
 mod patch;
+mod paths;
+mod powershell;
 mod programs;
+mod redirects;
 mod scripts;
 mod signing;
+mod viewers;
 mod walk;
 mod words;
 mod wrappers;
@@ -34,6 +40,7 @@ use std::{
 
 pub use patch::{PatchedFile, agent_patch};
 pub use signing::Committing;
+use walk::Language;
 
 /// The longest command that is analysed, in bytes.
 pub const LONGEST_COMMAND: usize = 1 << 20;
@@ -193,20 +200,29 @@ impl<'a> Shell<'a> {
         Self { cwd, variables: Vec::new(), secret: None, git: &|_, _| None, mount: &|_| None }
     }
 
-    /// Analyses one command line or script.
+    /// Analyses one command line or script of Bash.
     pub fn analyse(&self, command: &str) -> Result<Analysis, OverLimit> {
+        self.analyse_as(Language::Bash, command)
+    }
+
+    /// Analyses one command line or script of PowerShell.
+    pub fn analyse_powershell(&self, command: &str) -> Result<Analysis, OverLimit> {
+        self.analyse_as(Language::PowerShell, command)
+    }
+
+    fn analyse_as(&self, language: Language, command: &str) -> Result<Analysis, OverLimit> {
         // The parser recurses, so a long command gets a stack to match.
         const SHORT: usize = 400;
         const STACK_FOR_A_BYTE: usize = 1024;
         if command.len() > LONGEST_COMMAND {
             return Err(OverLimit::Length);
         } else if command.len() <= SHORT {
-            return walk::analyse(self, command);
+            return walk::analyse(self, command, language);
         }
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new()
                 .stack_size((8 << 20) + command.len() * STACK_FOR_A_BYTE);
-            let thread = thread.spawn_scoped(scope, || walk::analyse(self, command));
+            let thread = thread.spawn_scoped(scope, || walk::analyse(self, command, language));
             thread
                 .map_err(|_| OverLimit::Length)?
                 .join()

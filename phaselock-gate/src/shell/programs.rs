@@ -3,7 +3,7 @@
 use super::{
     Effect, UNKNOWN, among,
     arguments::Arguments,
-    is_known, packages,
+    is_known, packages, viewers,
     walk::{SCRATCH, Walker},
 };
 
@@ -80,6 +80,7 @@ impl Walker<'_> {
                 self.read_file(file)
             }
             "mktemp" => self.mktemp(arguments),
+            _ if self.only_shows(name, arguments) => None,
             "git" => self.git(arguments),
             "gh" | "glab" if arguments.get(1).is_some_and(|word| word == "checkout") => {
                 (self.found.moves_tree, self.found.opaque) = (true, true);
@@ -101,6 +102,13 @@ impl Walker<'_> {
                 None
             }
         }
+    }
+
+    fn only_shows(&self, name: &str, words: &[String]) -> bool {
+        // An unknown word may turn out to be an option.
+        !self.has_exports
+            && words.iter().all(|word| is_known(word))
+            && viewers::only_shows(name, words)
     }
 
     fn file_test(&self, words: &[String]) -> Option<bool> {
@@ -148,6 +156,7 @@ impl Walker<'_> {
                 {
                     self.assign(name, value.to_owned());
                 }
+                self.has_exports |= name == "export" || arguments.has("-x");
             }
             ("read" | "unset" | "mapfile" | "readarray", _) => {
                 self.found.opaque |= arguments.has("-C");

@@ -2,23 +2,19 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
 };
 
 use brush_parser::{
     ParserOptions, Token,
-    ast::{
-        self, CommandPrefixOrSuffixItem as Item, CompoundCommand, IoFileRedirectKind,
-        IoFileRedirectTarget, IoRedirect,
-    },
+    ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand},
 };
 
 use super::{
-    Analysis, DEEPEST_NESTING, Effect, OverLimit, Shell, UNKNOWN, Write, among, containers::Place,
+    Analysis, DEEPEST_NESTING, OverLimit, Shell, UNKNOWN, among, containers::Place, documents,
     is_known,
 };
-use crate::{Class, classify, path};
 
 /// Loops multiply work; past this many commands the rest is opaque.
 const MOST_COMMANDS: usize = 20_000;
@@ -48,13 +44,27 @@ pub(super) struct Walker<'a> {
     pub stdin: Option<String>,
     /// How the last command ended, if it only tested whether a file exists.
     pub tested: Option<bool>,
+    /// The here-documents that were lifted out of substitutions.
+    pub documents: Vec<String>,
+    /// The command has changed the environment, which can make a viewer write or run something.
+    pub has_exports: bool,
     functions: HashMap<String, CompoundCommand>,
     depth: usize,
     commands: usize,
-    over_limit: Option<OverLimit>,
+    pub over_limit: Option<OverLimit>,
 }
 
-pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimit> {
+#[derive(Clone, Copy)]
+pub(super) enum Language {
+    Bash,
+    PowerShell,
+}
+
+pub(super) fn analyse(
+    shell: &Shell,
+    command: &str,
+    language: Language,
+) -> Result<Analysis, OverLimit> {
     let scope = Scope {
         cwd: Some(shell.cwd.to_owned()),
         variables: shell.variables.iter().cloned().collect(),
@@ -69,12 +79,18 @@ pub(super) fn analyse(shell: &Shell, command: &str) -> Result<Analysis, OverLimi
         made,
         stdin: None,
         tested: None,
+        documents: Vec::new(),
+        has_exports: false,
         functions: HashMap::new(),
         depth: 0,
         commands: 0,
         over_limit: None,
     };
-    walker.script(command);
+    match language {
+        Language::Bash => drop(walker.script(command)),
+        Language::PowerShell => walker.powershell(command),
+    }
+    walker.found.opaque |= command.contains(documents::MARK);
     walker.found.writes.sort();
     walker.found.writes.dedup();
     walker.over_limit.map_or(Ok(walker.found), Err)
@@ -125,10 +141,9 @@ impl Walker<'_> {
     }
 
     /// Walks shell source, and gives its output if that is known.
-    pub fn script(&mut self, source: &str) -> Option<String> {
-        if !is_known(source) {
-            self.found.opaque = true;
-        }
+    pub fn script(&mut self, written: &str) -> Option<String> {
+        self.found.opaque |= !is_known(written);
+        let source = &documents::lift(written, &mut self.documents);
         // The limit is looser for raw text, because a here-document may hold unbalanced brackets.
         if substitution_depth(source) > 8 * DEEPEST_NESTING {
             self.over_limit = Some(OverLimit::Nesting);
@@ -154,7 +169,7 @@ impl Walker<'_> {
             brush_parser::parse_tokens(&with_subshells_apart(tokens), &self.options).ok()
         }) else {
             self.found.opaque = true;
-            self.find_phaselock(source);
+            self.find_phaselock(written);
             return None;
         };
         self.nested(|walker| {
@@ -185,7 +200,7 @@ impl Walker<'_> {
     }
 
     /// Walks code that may not run; whatever it changes is unknown afterwards.
-    fn maybe(&mut self, walk: impl FnOnce(&mut Self) -> Option<String>) {
+    pub fn maybe(&mut self, walk: impl FnOnce(&mut Self) -> Option<String>) {
         let before = self.scope.clone();
         walk(self);
         if self.scope.cwd != before.cwd {
@@ -206,7 +221,7 @@ impl Walker<'_> {
         }
     }
 
-    fn list(&mut self, list: &ast::CompoundList) -> Option<String> {
+    pub fn list(&mut self, list: &ast::CompoundList) -> Option<String> {
         let mut outputs = Vec::new();
         for ast::CompoundListItem(chain, _) in &list.0 {
             outputs.push(self.pipeline(&chain.first));
@@ -340,7 +355,7 @@ impl Walker<'_> {
                     if simple.word_or_name.is_none() {
                         self.assign(&name, value)
                     } else {
-                        self.note_variable(&name)
+                        self.note_export(&name)
                     }
                 }
                 Item::AssignmentWord(_, word) => words.push(self.expand_whole(&word.value)),
@@ -372,118 +387,21 @@ impl Walker<'_> {
         self.scope.variables.insert(name.to_owned(), value);
     }
 
+    /// Notes a variable that the programs of the command will see.
+    pub fn note_export(&mut self, name: &str) {
+        self.note_variable(name);
+        self.has_exports |= !among(name, "NO_COLOR CI LANG LC_ALL TZ IFS");
+    }
+
     /// Makes the command opaque if setting this variable can make a reader run other code.
-    pub fn note_variable(&mut self, name: &str) {
+    fn note_variable(&mut self, name: &str) {
         let starts = ["LD_", "DYLD_", "GIT_", "BASH", "RIPGREP_", "LESS", "TAR_", "AWK", "XDG_"];
         self.found.opaque |= !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            || among(name, "PATH ENV HOME PAGER EDITOR SHELLOPTS PS4 CDPATH")
+            || among(
+                name,
+                "PATH ENV HOME PAGER EDITOR SHELLOPTS PS4 CDPATH KUBECONFIG NODE_OPTIONS",
+            )
             || starts.iter().any(|start| name.starts_with(start));
-    }
-
-    fn redirects(&mut self, redirects: Option<&ast::RedirectList>) {
-        for redirect in redirects.iter().flat_map(|list| &list.0) {
-            self.redirect(redirect, &mut None);
-        }
-    }
-
-    /// Records what a redirection reads or writes. Returns whether it may divert the output.
-    fn redirect(&mut self, redirect: &IoRedirect, stdin: &mut Option<String>) -> bool {
-        let (word, is_input) = match redirect {
-            IoRedirect::HereDocument(_, document) => {
-                let text = &document.doc.value;
-                *stdin = Some(if document.requires_expansion {
-                    self.expand_text(text)
-                } else {
-                    text.clone()
-                });
-                return false;
-            }
-            IoRedirect::HereString(_, word) => {
-                *stdin = Some(self.expand_whole(&word.value) + "\n");
-                return false;
-            }
-            IoRedirect::OutputAndError(word, _) => (word, false),
-            IoRedirect::File(_, kind, target) => match target {
-                IoFileRedirectTarget::Fd(_) => return true,
-                IoFileRedirectTarget::Duplicate(word)
-                    if word.value.chars().all(|c| c.is_ascii_digit() || c == '-') =>
-                {
-                    return true;
-                }
-                IoFileRedirectTarget::Filename(word) | IoFileRedirectTarget::Duplicate(word) => (
-                    word,
-                    matches!(kind, IoFileRedirectKind::Read | IoFileRedirectKind::DuplicateInput),
-                ),
-                IoFileRedirectTarget::ProcessSubstitution(_, group) => {
-                    self.subshell(|walker| walker.nested(|walker| walker.list(&group.list)));
-                    return true;
-                }
-            },
-        };
-        for target in self.expand(&word.value) {
-            if is_input {
-                self.note_read(&target);
-                *stdin = self.read_file(&target);
-            } else {
-                self.write(&target, Effect::Edit);
-            }
-        }
-        !is_input
-    }
-
-    /// The absolute form of a word, if it and the working folder are known.
-    pub fn locate(&self, word: &str) -> Option<PathBuf> {
-        let path = Path::new(word);
-        if word.is_empty() || !is_known(word) {
-            None
-        } else if path.is_absolute() {
-            self.scope.place.file(path)
-        } else {
-            Some(self.scope.cwd.as_ref()?.join(path))
-        }
-    }
-
-    /// A small regular file's text, such as a patch.
-    pub fn read_file(&self, word: &str) -> Option<String> {
-        let path = self
-            .locate(word)
-            .filter(|path| self.found.writes.iter().all(|write| write.path != *path))?;
-        path.metadata().ok().filter(|file| file.is_file() && file.len() < 1 << 20)?;
-        std::fs::read_to_string(path).ok()
-    }
-
-    /// Records whether a word names the secret folder, its parent, or a file in it.
-    pub fn note_read(&mut self, word: &str) {
-        let Some(secret) = self.shell.secret else { return };
-        let named =
-            self.locate(word.rsplit('=').next().unwrap_or(word)).filter(|_| word.len() < 4096);
-        let named = named.map(|path| path::resolve(&path, true));
-        self.found.reads_secret |= named
-            .is_some_and(|path| path.starts_with(secret) || Some(&*path) == secret.parent())
-            || secret.to_str().is_some_and(|secret| word.contains(secret));
-    }
-
-    pub fn write(&mut self, word: &str, effect: Effect) {
-        match self.locate(word) {
-            Some(path) => self.write_path(&path, effect),
-            None => self.found.opaque = true,
-        }
-    }
-
-    pub fn write_path(&mut self, path: &Path, effect: Effect) {
-        let devices = "/dev/null /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2 /dev/fd/63";
-        if path.to_str().is_some_and(|path| among(path, devices)) {
-            return;
-        }
-        self.found.has_effects = true;
-        let path = path::resolve(path, effect == Effect::Edit);
-        if effect == Effect::Edit || path.symlink_metadata().is_ok() {
-            self.found.writes.push(Write { path, effect });
-        } else if !matches!(classify(&path.to_string_lossy()), Class::Protected | Class::Sensitive)
-        {
-            // A file that the command both makes and removes is only scratch.
-            self.found.writes.retain(|write| !write.path.starts_with(&path));
-        }
     }
 
     /// Searches raw text for `phaselock` commands. This is for code that cannot be walked, such as

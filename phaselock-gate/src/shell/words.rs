@@ -191,6 +191,13 @@ impl Walker<'_> {
         }
     }
 
+    /// The files that a pattern matches, or else the pattern itself.
+    pub fn matches(&self, pattern: &str) -> Vec<String> {
+        let mut field = Field::default();
+        field.push(pattern, false);
+        self.glob(field)
+    }
+
     fn glob(&self, field: Field) -> Vec<String> {
         if !field.has_wildcard || !is_known(&field.text) || field.text.len() > 4096 {
             return vec![field.text];

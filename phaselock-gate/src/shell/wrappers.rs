@@ -27,6 +27,7 @@ impl Walker<'_> {
         match name {
             "command" if Arguments::leading(words, "").has("-v -V") => {}
             "sh" | "bash" | "dash" | "zsh" | "ksh" => return self.shell(words),
+            "pwsh" | "powershell" => return self.start_powershell(words),
             "eval" => drop(self.script(&words.join(" "))),
             "env" => return self.env(words),
             "xargs" => return self.xargs(words),
@@ -93,7 +94,7 @@ impl Walker<'_> {
     fn env(&mut self, words: &[String]) -> bool {
         let arguments = Arguments::leading(words, "-u -C -S --unset --chdir --split-string");
         let assignments = arguments.operands.iter().map_while(|word| Some(word.split_once('=')?.0));
-        let count = assignments.inspect(|name| self.note_variable(name)).count();
+        let count = assignments.inspect(|name| self.note_export(name)).count();
         self.subshell(|walker| {
             arguments.values("-C --chdir").for_each(|folder| walker.enter(folder));
             walker.inner(&arguments.operands[count..]);
