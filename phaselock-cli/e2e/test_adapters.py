@@ -74,6 +74,25 @@ TOOLS = {
         {"mypy.ini": "strict\n[mypy\n"},
         others=("ruff",),
     ),
+    "pyright": Tool(
+        "a.py",
+        "a = 1\n",
+        '\na: int = "b"\n',
+        ("reportAssignmentType", 2, 10),
+        "\na = = 1\n",
+        {"pyrightconfig.json": "{}\n"},
+        {"pyrightconfig.json": "{\n"},
+        others=("ruff",),
+    ),
+    "biome": Tool(
+        "a.js",
+        "export const a = 1;\n",
+        "\ndebugger;\n",
+        ("lint/suspicious/noDebugger", 2, 1),
+        "\nexport const a = ;\n",
+        {"biome.json": "{}\n"},
+        {"biome.json": '{"lintr": {}}\n'},
+    ),
     "clippy": Tool(
         "src/lib.rs",
         "pub fn a() {}\n",
@@ -201,6 +220,8 @@ def test_an_old_finding_is_told_from_a_new_one(shop, name):
     [
         ("ruff", {"ruff.toml": 'exclude = ["a.py"]\n'}),
         ("eslint", {"eslint.config.mjs": 'export default [{ignores: ["a.js"]}];\n'}),
+        ("biome", {"biome.json": '{"files": {"includes": ["**", "!a.js"]}}'}),
+        ("biome", {"biome.json": '{"linter": {"enabled": false}}'}),
         ("rubocop", {".rubocop.yml": "AllCops:\n  Exclude: [a.rb]\n"}),
         (
             "phpcs",

@@ -109,7 +109,7 @@ def test_claude_code_works_through_a_feature_of_two_slices(blank):
     assert project.state == "locked"
 
 
-@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot"])
+@pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot", "opencode"])
 def test_a_client_gets_rules_denials_findings_and_the_halt(blank, client):
     project = guard(blank, client)
     prompt, by_tool, by_shell, read = drive(

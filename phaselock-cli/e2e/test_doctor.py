@@ -8,7 +8,7 @@ import pytest
 from conftest import FILES
 from harness import BINARY
 
-HOSTS = ["claude", "codex", "copilot", "cursor", "devin", "gemini", "windsurf"]
+HOSTS = ["claude", "codex", "copilot", "cursor", "devin", "gemini", "opencode", "windsurf"]
 INIT = ("init", "--no-packs", "--no-model")
 SETTINGS = ".claude/settings.json"
 

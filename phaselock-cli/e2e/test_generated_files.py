@@ -4,7 +4,11 @@ import json
 
 import pytest
 
-HOSTS = [word for host in ("claude", "cursor", "codex", "gemini", "copilot", "windsurf") for word in ("--host", host)]
+HOSTS = [
+    word
+    for host in ("claude", "cursor", "codex", "gemini", "copilot", "windsurf", "opencode")
+    for word in ("--host", host)
+]
 SETTINGS = ".claude/settings.json"
 OWN_HOOKS = {"hooks": {"Stop": [{"hooks": [{"command": "true"}]}]}}
 OWN_STYLE = {"useTabs": True, "tabWidth": 4, "singleQuote": True, "proseWrap": "always"}

@@ -236,7 +236,7 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
     /// Answer a host's hook: its payload on stdin, its reply on stdout
     Hook {
-        /// claude, cursor, windsurf, devin, gemini, codex, copilot or generic
+        /// claude, cursor, windsurf, devin, gemini, codex, copilot, opencode or generic
         host: String,
         /// For a host whose payload does not name it
         event: Option<String>,

@@ -37,6 +37,10 @@ pub const HOOK_SETTINGS: [&str; 14] = [
 /// Folders in which every file can wire a host's hooks.
 const HOOK_FOLDERS: [&str; 2] = [".github/hooks/", ".copilot/hooks/"];
 
+/// The files and folders from which OpenCode loads code.
+const PLUGIN_SETTINGS: &str = "opencode.json opencode.jsonc .opencode/plugin/ .opencode/plugins/ \
+    .opencode/tool/ .opencode/tools/";
+
 /// Globs of the names of secrets, and of the files that tell git what to leave out or convert.
 const SENSITIVE_NAMES: &str = ".env .env.* .env-* .env_* .envrc .gitignore .gitattributes \
     .mcp.json";
@@ -54,7 +58,8 @@ const LINTER_SETTINGS: &str = "phpstan*.neon* .phpstan*.neon* phpstan-baseline* 
 /// Classifies a path with `/` separators and no `..`, knowing the common hosts and linters.
 /// Letter case never unprotects a path.
 pub fn classify(path: &str) -> Class {
-    classify_with(path, HOOK_SETTINGS.into_iter().chain(HOOK_FOLDERS), LINTER_SETTINGS.split(' '))
+    let hooks = HOOK_SETTINGS.into_iter().chain(HOOK_FOLDERS).chain(PLUGIN_SETTINGS.split(' '));
+    classify_with(path, hooks, LINTER_SETTINGS.split(' '))
 }
 
 /// As [`classify`], for a caller that has its own lists of hosts and linters, in lower case.

@@ -5,12 +5,6 @@ use crate::controls::Controls;
 pub(crate) static ALL: &[Controls] = &[
     // Bandit
     Controls { languages: &["python"], suppressions: &["#nosec"], ..Controls::NONE },
-    // Biome
-    Controls {
-        languages: &["javascript", "typescript"],
-        suppressions: &["biome-ignore"],
-        ..Controls::NONE
-    },
     // Flake8
     Controls {
         languages: &["python"],
@@ -38,8 +32,6 @@ pub(crate) static ALL: &[Controls] = &[
     },
     // Pylint
     Controls { languages: &["python"], suppressions: &["#pylint:disable"], ..Controls::NONE },
-    // Pyright
-    Controls { languages: &["python"], suppressions: &["#pyright:ignore"], ..Controls::NONE },
     // Staticcheck
     Controls { languages: &["go"], suppressions: &["//lint:ignore"], ..Controls::NONE },
 ];

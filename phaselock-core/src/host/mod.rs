@@ -47,6 +47,7 @@ hosts! {
     Codex, codex, "Codex CLI.";
     Copilot, copilot, "GitHub Copilot.";
     Generic, generic, "Any other tool, through Phaselock's own JSON.";
+    OpenCode, opencode, "OpenCode.";
 }
 
 impl Host {

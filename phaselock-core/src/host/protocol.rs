@@ -88,6 +88,8 @@ pub struct Wiring {
     pub user_file: Option<&'static str>,
     /// A file that the host reads in place of `file`, if it exists and is not empty.
     pub replaced_by: Option<&'static str>,
+    /// For a host without command hooks: the plugin that is the whole content of the file.
+    pub plugin: Option<&'static str>,
     /// Files and folders which show that a project uses this host.
     pub signs: &'static [&'static str],
     /// Whether the events stand under a `hooks` key.
@@ -155,6 +157,7 @@ impl Wiring {
         local_file: None,
         user_file: None,
         replaced_by: None,
+        plugin: None,
         signs: &[],
         is_wrapped: true,
         is_versioned: false,

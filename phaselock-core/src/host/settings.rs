@@ -54,8 +54,14 @@ pub fn what_affects_hooks(path: &str, text: &str) -> Option<Value> {
     if Host::wired().any(|(_, wiring)| !wiring.is_wrapped && path.ends_with(wiring.file)) {
         return Some(settings);
     }
+    let is_opencodes = ["opencode.json", "opencode.jsonc", "opencode/config.json"]
+        .iter()
+        .any(|it| path.ends_with(it));
     let pairs = settings.as_object().into_iter().flatten();
-    let kept = pairs.filter(|(key, value)| can_affect_hooks(key, value));
+    let kept = pairs.filter(|(key, value)| {
+        // Much in OpenCode's settings loads code, and all that it adds by itself is `$schema`.
+        if is_opencodes { *key != "$schema" } else { can_affect_hooks(key, value) }
+    });
     let plugins = settings.get("enabledPlugins").and_then(Value::as_object).into_iter().flatten();
     let our_plugin = plugins.filter(|(name, _)| name.starts_with("phaselock@"));
     Some(kept.chain(our_plugin).map(|(key, value)| (key.clone(), value.clone())).collect())

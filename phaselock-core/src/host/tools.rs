@@ -48,7 +48,8 @@ fn plain(name: &str) -> String {
 /// one another's tools.
 fn kind_of(name: &str) -> Option<Kind> {
     // As an opaque tool, our own `wait` would void the very decision that it waits for.
-    if ["mcp__phaselock__wait", "mcp_phaselock_wait", "phaselock-wait"].contains(&name) {
+    let waits = ["mcp__phaselock__wait", "mcp_phaselock_wait", "phaselock-wait", "phaselock_wait"];
+    if waits.contains(&name) {
         return Some(Kind::Inert);
     }
     let name = plain(name);
@@ -167,6 +168,7 @@ pub fn files(input: &Value, removes: bool) -> Result<Vec<FileEdit>, String> {
 fn edit(input: &Value) -> Edit {
     let replacement = |part: &Value| {
         let is_everywhere = part["replace_all"] == true
+            || part["replaceAll"] == true
             || part["allow_multiple"] == true
             || part["expected_replacements"].as_u64() > Some(1);
         Some(Replacement {

@@ -149,8 +149,10 @@ fn that_weaken_hooks(
     {
         let texts =
             [version::text(project, old.as_ref()), files::read_source(&project.file(&path))];
-        let [old, now] =
-            texts.map(|text| settings::parse(&text.unwrap_or_default()).unwrap_or_default());
+        let [old, now] = texts.map(Option::unwrap_or_default).map(|text| {
+            let is_plugin = path.ends_with(".js");
+            if is_plugin { text.into() } else { settings::parse(&text).unwrap_or_default() }
+        });
         if settings::switch_hooks_off(&now) || (calls_us(&old) && !calls_us(&now)) {
             weakened.insert(path);
         }

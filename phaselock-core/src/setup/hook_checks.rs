@@ -59,6 +59,13 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
     let (name, repair) = (format!("{host} hooks"), format!("run `phaselock init --host {host}`"));
     let mut report = |health, detail: String| found.push(Diagnosis::new(&name, health, detail));
     let files = settings_files(project, wiring, &project.root);
+    if wiring.plugin.is_some() {
+        for file in files.iter().filter(|file| has_our_hooks(file)) {
+            let (health, detail) = try_plugin(project, host, wiring, file, &repair);
+            report(health, detail);
+        }
+        return;
+    }
     for file in files.iter().filter(|file| has_our_hooks(file) && settings_in(file).is_none()) {
         let file = project.relative(file);
         report(Health::Failure, format!("{file} is not valid JSON; correct it"));
@@ -96,6 +103,26 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
         let (health, detail) = try_sample_write(project, wiring, command, &repair);
         report(health, detail);
     }
+}
+
+/// Only the host can run a plugin. An unchanged one finds the binary as a hook's command does, so
+/// that command is tried in its place.
+fn try_plugin(
+    project: &Project,
+    host: Host,
+    wiring: &Wiring,
+    file: &Path,
+    repair: &str,
+) -> (Health, String) {
+    use hook_command::Scope;
+    let scope = if file == wiring.file_in(&project.root) { Scope::Project } else { Scope::User };
+    let found = files::read_source(file).unwrap_or_default();
+    if !wiring.plugin.is_some_and(|plugin| super::plugin::is_current(plugin, scope, &found)) {
+        let file = project.relative(file);
+        return (Health::Failure, format!("{file} is edited or from another release; {repair}"));
+    }
+    let command = hook_command::text(host, scope, ("", Moment::Before), "");
+    try_sample_write(project, wiring, &command, repair)
 }
 
 fn has_our_hooks(file: &Path) -> bool {

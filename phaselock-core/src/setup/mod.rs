@@ -8,6 +8,7 @@ mod hook_command;
 mod ignored;
 pub mod init;
 pub mod kept_binary;
+mod plugin;
 mod skill;
 pub mod uninstall;
 mod wiring;

@@ -149,6 +149,9 @@ pub fn wire(
     scope: Scope,
     before: Option<&str>,
 ) -> std::result::Result<String, String> {
+    if let Some(plugin) = wiring.plugin {
+        return super::plugin::wire(plugin, scope, before);
+    }
     let change = |top: &CstObject, events: &CstObject| {
         if wiring.is_versioned && top.get("version").is_none() {
             top.insert(0, "version", input(1.into()));
@@ -172,6 +175,9 @@ pub fn wire(
 
 /// Gives the settings' text without our hooks, or `None` if nothing else is in the file.
 pub fn unwire(wiring: &Wiring, text: &str) -> std::result::Result<Option<String>, String> {
+    if wiring.plugin.is_some() {
+        return Ok(None);
+    }
     let (text, is_empty) = edit(wiring, text, |top, events| {
         events
             .properties()
