@@ -10,6 +10,7 @@ mod ignored;
 pub mod init;
 pub mod kept_binary;
 mod launch;
+mod plugin;
 mod skill;
 pub mod uninstall;
 mod wiring;
