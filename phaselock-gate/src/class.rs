@@ -66,7 +66,7 @@ pub fn classify_with<'a>(
     hook_settings: impl IntoIterator<Item = &'a str>,
     tool_settings: impl IntoIterator<Item = &'a str>,
 ) -> Class {
-    let lower = path.to_lowercase();
+    let lower = crate::path::folding::fold(path);
     // Windows ignores trailing dots and spaces, and reads `name:stream` as `name`.
     let parts = lower.split('/').map(|part| part.split(':').next().unwrap_or(part));
     let parts: Vec<_> = parts.map(|part| part.trim_end_matches(['.', ' '])).collect();

@@ -33,6 +33,7 @@ mod linters;
 mod loosening;
 mod novelty;
 pub mod process;
+mod program;
 mod ruleset;
 mod sarif;
 mod scope;

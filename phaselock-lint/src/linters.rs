@@ -200,5 +200,5 @@ fn config_in(folder: &Path, adapter: &Adapter) -> Option<PathBuf> {
 /// The project's own copy of the adapter's program, under one folder.
 fn program_in(folder: &Path, adapter: &Adapter) -> Option<PathBuf> {
     let mut copies = adapter.bins.iter().map(|bin| folder.join(bin).join(adapter.program));
-    copies.find(|path| path.is_file())
+    copies.find_map(|path| crate::program::installed(path, Path::is_file))
 }

@@ -38,8 +38,10 @@ struct Captured {
 }
 
 /// Runs `command` in a process group of its own, and kills the group when the command ends.
-/// On Unix the group is also killed if this process dies first, by whatever signal.
+/// The group is also killed if this process dies first, in whatever way.
 pub fn run(command: &mut Command, input: Option<&[u8]>, limit: Duration) -> io::Result<Output> {
+    let mut respelled = crate::program::respelled(command);
+    let command = respelled.as_mut().unwrap_or(command);
     // Without input, stdin is empty, because some tools would read it as one more file.
     let stdin = if input.is_some() { Stdio::piped() } else { Stdio::null() };
     command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());

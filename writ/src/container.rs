@@ -136,8 +136,7 @@ impl Container {
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&self.bytes)?;
             file.as_file().sync_all()?;
-            file.persist(path)?;
-            Ok(())
+            crate::replace::replace(file.into_temp_path(), path)
         };
         write().map_err(Error::io(path))
     }

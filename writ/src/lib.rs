@@ -24,12 +24,15 @@ pub mod eval;
 mod index;
 mod kernel;
 mod read;
+mod replace;
 mod rule;
 
 pub use encoder::Encoder;
 pub use error::Error;
 pub use index::{Briefing, Grounds, Hit, Index, IndexBuilder, Query, Results, Signals, Stages};
 pub use read::{Problem, RuleBook};
+#[doc(hidden)]
+pub use replace::replace;
 pub use rule::{Example, Rule, Severity};
 
 /// Runs `read` on an FST, or gives `None` if its bytes are corrupt: `fst` panics on those.

@@ -47,8 +47,9 @@ impl Story {
         git.args(["-c", "user.name=Demo", "-c", "user.email=demo@example.com"])
             .args(words)
             .current_dir(&self.root);
-        let output =
-            git.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).output()?;
+        // Programs on Windows need `SystemRoot` to start.
+        let kept = ["PATH", "SystemRoot"].map(|name| Some((name, std::env::var_os(name)?)));
+        let output = git.env_clear().envs(kept.into_iter().flatten()).output()?;
         if output.status.success() {
             Ok(())
         } else {

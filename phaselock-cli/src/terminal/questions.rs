@@ -32,8 +32,15 @@ pub fn has_line_within(time: Duration) -> bool {
     poll(&mut [PollFd::new(&input, PollFlags::IN)], time.as_ref()) != Ok(0)
 }
 
-#[cfg(not(unix))]
-pub fn has_line_within(_: Duration) -> bool {
+#[cfg(windows)]
+pub fn has_line_within(time: Duration) -> bool {
+    let start = std::time::Instant::now();
+    while !super::windows::has_line() {
+        if start.elapsed() >= time {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(25));
+    }
     true
 }
 
@@ -41,6 +48,8 @@ pub fn has_line_within(_: Duration) -> bool {
 pub fn discard_typed() -> Result<()> {
     #[cfg(unix)]
     rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+    #[cfg(windows)]
+    super::windows::discard_typed()?;
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use phaselock_gate::path::{portable, resolve};
+use phaselock_gate::path::{native, portable, resolve};
 
 use super::session;
 use crate::{
@@ -42,7 +42,7 @@ impl<'a> Hook<'a> {
     ) -> Self {
         let base = environment.project_folder.as_deref().unwrap_or(folder);
         let given = event.cwd.as_deref().map(portable).filter(|cwd| !is_foreign(cwd));
-        let cwd = resolve(&base.join(given.unwrap_or_default()), true);
+        let cwd = resolve(&base.join(native(given.unwrap_or_default().as_ref())), true);
         let takes_context = protocol.takes_context.contains(&event.moment);
         let waits_in_background = protocol.waits_in_background;
         Self {
@@ -98,7 +98,7 @@ pub fn locate(hook: &Hook, path: &str, follow_last: bool) -> PathBuf {
         }
         _ => match path.strip_prefix("~/") {
             Some(rest) => hook.environment.user_home.join(rest),
-            None => hook.cwd.join(&path),
+            None => hook.cwd.join(native(path.as_ref())),
         },
     };
     resolve(&full, follow_last)

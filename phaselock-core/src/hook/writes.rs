@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use phaselock_gate::{Action, Class, Denial, Facts, Route, Target, decide, path::resolve};
+use phaselock_gate::{
+    Action, Class, Denial, Facts, Route, Target, decide,
+    path::{lies_in, resolve},
+};
 
 use super::call::{self, Hook};
 use crate::{
@@ -131,7 +134,7 @@ fn is_protected_outside(hook: &Hook, file: &Path) -> bool {
         .chain([environment.home.clone()])
         .chain(project.git().common_folder())
         .chain(project.git().top().map(|top| top.join(".git")));
-    protected.any(|path| file.starts_with(resolve(&path, true)))
+    protected.any(|path| lies_in(file, &resolve(&path, true)))
 }
 
 /// A file in a nested repository may also be ignored by the outer one, which only git can tell.

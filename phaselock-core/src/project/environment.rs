@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use phaselock_gate::path::resolve;
+use phaselock_gate::path::{native, resolve};
 
 use crate::{host::Host, layout::home::Home};
 
@@ -40,15 +40,27 @@ impl Environment {
     /// Reads `PHASELOCK_HOME`, `HOME` and the hosts' variables through `variable`.
     pub fn from_variables(variable: impl Fn(&'static str) -> Option<OsString>) -> Self {
         let path = |name| {
-            let path = std::path::absolute(variable(name)?).ok()?;
-            Some(if path.components().any(|part| part.as_os_str() == "..") {
+            let path = std::path::absolute(native(variable(name)?.as_ref())).ok()?;
+            // Other systems have second names for everyday folders, as `/tmp` is for
+            // `/private/tmp` on macOS.
+            let may_be_alias = !cfg!(target_os = "linux");
+            Some(if may_be_alias || path.components().any(|part| part.as_os_str() == "..") {
                 resolve(&path, true)
             } else {
                 path
             })
         };
-        let user_home =
-            path("HOME").or_else(|| path("USERPROFILE")).unwrap_or_else(|| "/nonexistent".into());
+        // A hook runs in Git Bash, which makes up `HOME` in this order. A person's console has no
+        // `HOME`, and must find the same key.
+        let home_drive = || {
+            let mut folder = variable("HOMEDRIVE")?;
+            folder.push(variable("HOMEPATH")?);
+            Some(resolve(folder.as_ref(), true)).filter(|folder| folder.is_dir())
+        };
+        let user_home = path("HOME")
+            .or_else(home_drive)
+            .or_else(|| path("USERPROFILE"))
+            .unwrap_or_else(|| "/nonexistent".into());
         let is_announced = |host: &Host| {
             host.protocol().announcing_variable.is_some_and(|name| variable(name).is_some())
         };

@@ -38,7 +38,7 @@ pub fn keep(environment: &Environment) -> Result<()> {
         fs::create_dir_all(folder)?;
         let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
         fs::copy(&environment.program, &staged)?;
-        staged.persist(&kept).map_err(|error| error.error)
+        writ::replace(staged, &kept)
     };
     copy().map_err(Error::io(&kept))
 }

@@ -218,10 +218,12 @@ impl<'a> Git<'a> {
         self.names(&[&flags, revisions, &["--"]].concat()).into_iter().flatten().collect()
     }
 
-    /// Runs a command on each of many paths, a few hundred at a time, and joins the `-z` output.
+    /// Runs a command on each of many paths, a batch at a time, and joins the `-z` output.
     pub fn names_for(self, words: &[&str], paths: &[&str]) -> Result<Vec<String>> {
         let run = |paths| self.names(&[&["--literal-pathspecs"], words, &["--"], paths].concat());
-        Ok(paths.chunks(200).map(run).collect::<Result<Vec<_>>>()?.concat())
+        // A command line on Windows holds 32,767 characters.
+        let most = if cfg!(windows) { 100 } else { 200 };
+        Ok(paths.chunks(most).map(run).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Whether git takes notice of the executable bit here.

@@ -1,7 +1,6 @@
 //! Links, permissions, random numbers and background programs.
 
 use std::{
-    ffi::OsString,
     fs::{self, Metadata},
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -9,7 +8,7 @@ use std::{
 
 use crate::{
     error::{Error, Result},
-    text::{bytes_of, digest},
+    text::digest,
 };
 
 /// Gives 64 random hexadecimal digits.
@@ -23,11 +22,34 @@ pub fn random_hex() -> Result<String> {
 pub fn start_detached(command: &mut Command) {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    detach(command);
     let silent = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     if let Ok(mut child) = silent.spawn() {
         // A program that embeds the engine outlives the child, and must reap it.
         std::thread::spawn(move || child.wait());
     }
+}
+
+/// A child on Windows inherits the hook's pipes whatever its own streams are, and the host would
+/// wait until it closed them.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn detach(command: &mut Command) {
+    use std::{
+        io::{stderr, stdin, stdout},
+        os::windows::{io::AsRawHandle, process::CommandExt},
+    };
+
+    use windows_sys::Win32::{
+        Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
+        System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW},
+    };
+    for stream in [stdin().as_raw_handle(), stdout().as_raw_handle(), stderr().as_raw_handle()] {
+        // SAFETY: this changes one flag of a handle, and fails harmlessly if there is none.
+        unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
+    }
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
 }
 
 #[cfg(unix)]
@@ -74,7 +96,10 @@ pub use unix::*;
 /// The path that a name from [`crate::text::name_of`] stands for.
 pub fn path_of(name: &str) -> PathBuf {
     #[cfg(unix)]
-    return <OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes_of(name)).into();
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(
+        crate::text::bytes_of(name),
+    )
+    .into();
     #[cfg(not(unix))]
     name.into()
 }

@@ -433,10 +433,10 @@ impl Walker<'_> {
 
     /// The absolute form of a word, if it and the working folder are known.
     pub fn locate(&self, word: &str) -> Option<PathBuf> {
-        let path = Path::new(word);
+        let path = &*path::native(Path::new(word));
         if word.is_empty() || !is_known(word) {
             None
-        } else if path.is_absolute() {
+        } else if path.has_root() {
             self.scope.place.file(path)
         } else {
             Some(self.scope.cwd.as_ref()?.join(path))

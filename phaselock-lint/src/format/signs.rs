@@ -81,7 +81,9 @@ impl<'a> Signs<'a> {
         let mut programs = nearest_first.iter().flat_map(copies);
         Some(Usage {
             folder: self.root.join(folder),
-            program: programs.find(|path| self.root.join(path).is_file()),
+            program: programs.find_map(|path| {
+                crate::program::installed(path, |path| self.root.join(path).is_file())
+            }),
             flags: task.map(|(_, task)| task.flags_among(tool.style_flags)).unwrap_or_default(),
             is_hooked,
         })

@@ -28,6 +28,7 @@ impl Source {
     /// Reads one file, or the spec-kit feature or OpenSpec change that the path is or belongs to.
     pub fn read(path: &Path) -> Result<Self> {
         let path = &path.canonicalize().map_err(Error::io(path))?;
+        let path = &phaselock_gate::path::resolve(path, true);
         let Some((folder, names)) = document_set(path) else {
             if path.is_dir() {
                 let folder = path.display();

@@ -1,9 +1,17 @@
 //! Running processes and their ancestry, which show whether a person or the agent is calling.
 
+#[cfg(any(test, windows, target_os = "macos"))]
+mod arguments;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+#[cfg_attr(not(any(windows, target_os = "linux", target_os = "macos")), path = "ps.rs")]
+mod system;
+
 use serde::{Deserialize, Serialize};
 
-const SHELLS: [&str; 9] =
-    ["sh", "bash", "dash", "zsh", "fish", "env", "timeout", "pwsh", "busybox"];
+const SHELLS: [&str; 11] =
+    ["sh", "bash", "dash", "zsh", "fish", "env", "timeout", "pwsh", "powershell", "cmd", "busybox"];
 
 /// A process. Its start time is kept, because the system reuses ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,11 +63,9 @@ impl Process {
         let command = system::command_line(self.id);
         let mut programs = command.iter().filter(|word| !word.starts_with('-'));
         let first = programs.next()?;
-        let program = if first.ends_with("node") || first.ends_with("bun") {
-            programs.next()?
-        } else {
-            first
-        };
+        let stem = first.trim_end_matches(".exe");
+        let program =
+            if stem.ends_with("node") || stem.ends_with("bun") { programs.next()? } else { first };
         Some(program.clone())
     }
 }
@@ -67,7 +73,10 @@ impl Process {
 /// The process with this id, then its parent, and so on upward.
 fn lineage(id: u32) -> impl Iterator<Item = Seen> {
     std::iter::successors(system::look(id), |seen| {
-        system::look(seen.parent).filter(|_| seen.parent != 0)
+        // Windows keeps the id of a parent that has ended, and may give it to a younger process.
+        let is_parent =
+            |parent: &Seen| !cfg!(windows) || parent.process.started <= seen.process.started;
+        system::look(seen.parent).filter(|parent| seen.parent != 0 && is_parent(parent))
     })
     .take(256)
 }
@@ -85,63 +94,16 @@ pub fn host_and_hook() -> Option<(Process, Process)> {
     Some((host.process, hook.process))
 }
 
-#[cfg(target_os = "linux")]
-mod system {
-    use super::{Process, Seen};
+#[cfg(test)]
+mod tests {
+    use super::{Process, lineage, system};
 
-    pub fn look(id: u32) -> Option<Seen> {
-        let stat = crate::sys::files::read_source(format!("/proc/{id}/stat").as_ref())?;
-        let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-        let fields: Vec<_> = rest.split_whitespace().collect();
-        let process = Process { id, started: fields.get(19)?.parse().ok()? };
-        (fields[0] != "Z").then_some(Seen {
-            process,
-            parent: fields[1].parse().ok()?,
-            name: name.to_owned(),
-        })
-    }
-
-    pub fn ids() -> Vec<u32> {
-        crate::sys::files::entries("/proc".as_ref())
-            .iter()
-            .filter_map(|path| path.file_name()?.to_str()?.parse().ok())
-            .collect()
-    }
-
-    pub fn command_line(id: u32) -> Vec<String> {
-        crate::text::names_in(&std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default())
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod system {
-    use super::{Process, Seen};
-
-    fn ps(words: &[&str]) -> Vec<String> {
-        let output = std::process::Command::new("ps").args(words).env("LC_ALL", "C").output();
-        let text = output
-            .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
-            .unwrap_or_default();
-        text.split_whitespace().map(str::to_owned).collect()
-    }
-
-    pub fn look(id: u32) -> Option<Seen> {
-        let fields = ps(&["-o", "ppid=,lstart=,ucomm=", "-p", &id.to_string()]);
-        let [parent, _, month, day, time, year, name, ..] = &fields[..] else { return None };
-        let month = "JanFebMarAprMayJunJulAugSepOctNovDec".find(month.as_str())?;
-        let started = format!("{year}{month:02}{day:0>2}{}", time.replace(':', "")).parse().ok()?;
-        Some(Seen {
-            process: Process { id, started },
-            parent: parent.parse().ok()?,
-            name: name.clone(),
-        })
-    }
-
-    pub fn ids() -> Vec<u32> {
-        ps(&["-xo", "pid="]).iter().filter_map(|id| id.parse().ok()).collect()
-    }
-
-    pub fn command_line(id: u32) -> Vec<String> {
-        ps(&["-o", "command=", "-p", &id.to_string()])
+    #[test]
+    fn the_system_describes_this_process_and_its_parent() {
+        let line: Vec<_> = lineage(std::process::id()).map(|seen| seen.process).collect();
+        assert!(line[0].is_alive() && !line[0].is_our_ancestor() && line[1].is_our_ancestor());
+        assert!(!Process { started: line[0].started + 1, ..line[0] }.is_alive());
+        assert!(system::ids().contains(&line[0].id));
+        assert!(line[0].program().unwrap().contains("phaselock_core"));
     }
 }

@@ -1,4 +1,4 @@
-//! Ties a child process, and all that it starts, to the life of this process.
+//! A process group, which a watchdog kills.
 
 use std::{
     io,
@@ -7,13 +7,9 @@ use std::{
 
 /// A child's processes. They are killed when this is dropped.
 pub(crate) struct Group {
-    #[cfg(unix)]
     watchdog: Child,
-    #[cfg(not(unix))]
-    child: u32,
 }
 
-#[cfg(unix)]
 impl Group {
     /// The system closes our end of the pipe however we die, even by SIGKILL, and that ends the
     /// `read`. The trap lets the watchdog outlive a script that signals its own group.
@@ -31,27 +27,10 @@ impl Group {
     }
 }
 
-#[cfg(unix)]
 impl Drop for Group {
     fn drop(&mut self) {
         use rustix::process::{Pid, Signal, kill_process_group};
         let _ = kill_process_group(Pid::from_child(&self.watchdog), Signal::KILL);
         let _ = self.watchdog.wait();
-    }
-}
-
-#[cfg(not(unix))]
-impl Group {
-    pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
-        let child = command.spawn()?;
-        Ok((Self { child: child.id() }, child))
-    }
-}
-
-#[cfg(not(unix))]
-impl Drop for Group {
-    fn drop(&mut self) {
-        let id = self.child.to_string();
-        let _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id]).output();
     }
 }
