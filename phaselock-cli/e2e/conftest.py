@@ -13,6 +13,7 @@ FILES = {
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: run by scripts/test-slow, and not by scripts/test")
+    config.addinivalue_line("markers", "emulated: needs a cross build, and is run by scripts/test-platforms alone")
 
 
 @pytest.fixture

@@ -35,3 +35,31 @@ fn remove_leftovers(path: &Path) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use crate::container::{Container, Format};
+
+    const FORMAT: Format = Format { name: "test", magic: b"WRITTEST", version: 1, sections: 1 };
+
+    #[test]
+    fn a_mapped_file_is_replaced_and_its_reader_keeps_the_old_bytes() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("index");
+        let save = |bytes| Container::assemble(FORMAT, &[bytes]).unwrap().save(&path).unwrap();
+        let open = || Container::open(FORMAT, &path).unwrap();
+        save(b"first");
+        let first = open();
+        save(b"second");
+        let second = open();
+        save(b"third");
+        assert_eq!([first.section(0), second.section(0)], [&b"first"[..], b"second"]);
+        assert_eq!(open().section(0), b"third");
+
+        drop((first, second));
+        save(b"fourth");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
+use phaselock_gate::path::native;
 use phaselock_slice::Pattern;
 
 use super::{decisions, person};
@@ -12,6 +13,7 @@ use crate::{
     project::{Project, classes::is_protected, discovery},
     state::{ActivePlan, Decisions, Grant, Waiver, journal, parking, store},
     sys::clock::{now, timestamp},
+    text::slashed,
     tree::snapshot,
 };
 
@@ -48,14 +50,15 @@ pub fn allow(
     length: Duration,
 ) -> Result<String> {
     let (root, here) =
-        (format!("{}/", project.root.display()), discovery::path_within(project, folder)?);
-    let from_root = |glob: &String| match glob.strip_prefix(&root) {
+        (format!("{}/", slashed(&project.root)), discovery::path_within(project, folder)?);
+    let from_root = |glob: String| match glob.strip_prefix(&root) {
         None if !here.is_empty() && !glob.starts_with('/') => {
             Pattern::new(&format!("{here}/{glob}"))
         }
-        inside => Pattern::new(inside.unwrap_or(glob)),
+        inside => Pattern::new(inside.unwrap_or(&glob)),
     };
-    let files: Vec<_> = globs.iter().map(from_root).collect();
+    let files: Vec<_> =
+        globs.iter().map(|glob| from_root(slashed(&native(glob.as_ref())))).collect();
     let as_folder = |file: Pattern| {
         if project.root.join(file.as_str()).is_dir() {
             Pattern::new(&format!("{file}/"))

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use phaselock_gate::{Action, Denial, Facts, Route, Target, decide, path::resolve};
+use phaselock_gate::{
+    Action, Denial, Facts, Route, Target, decide,
+    path::{lies_in, resolve},
+};
 
 use super::{
     bound,
@@ -76,7 +79,7 @@ fn trial(hook: &Hook) -> Denial {
 
 fn before_read(hook: &Hook, paths: &[String]) -> Passage {
     let keys = resolve(&hook.home().keys(), true);
-    let is_secret = |file: PathBuf| file.starts_with(&keys) || Some(&*file) == keys.parent();
+    let is_secret = |file: PathBuf| lies_in(&file, &keys) || Some(&*file) == keys.parent();
     if paths.iter().any(|path| is_secret(call::locate(hook, path, true))) {
         decide(Action::ReadKey, &Facts::default())?;
     }

@@ -55,7 +55,8 @@ pub fn refresh(project: &Project, care: Care) -> Result<bool> {
     local::prepare(project)?;
     let (_lock, file) = (files::lock(&project.local("shop.lock"))?, index_file(project));
     let bytes = phaselock_shop::build(&project.root, Some(&file), &own_folders(project)?, care);
-    bytes.as_ref().map(|bytes| files::write(&file, bytes)).transpose().map(|done| done.is_some())
+    let written = bytes.map(|bytes| files::write_mapped(&file, bytes)).transpose()?;
+    Ok(written.is_some())
 }
 
 /// The current index, which is built first if need be.

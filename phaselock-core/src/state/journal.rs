@@ -50,9 +50,12 @@ pub fn log_call(project: &Project, decision: &str, reason: &str, call: &str) {
 /// A full disk must not change a verdict, so a failure here is dropped.
 pub fn append(project: &Project, name: &str, record: &impl Serialize) {
     let path = project.local(&format!("{name}.jsonl"));
-    let opened = File::options().append(true).open(&path).ok().or_else(|| {
+    // Windows does not lock a file that is open only for appending.
+    let mut options = File::options();
+    options.append(true).read(true);
+    let opened = options.open(&path).ok().or_else(|| {
         local::prepare(project).ok()?;
-        files::open(&path, File::options().append(true)).ok()
+        files::open(&path, &mut options).ok()
     });
     let Some(mut file) = opened else { return };
     let _ = file.write_all((json(record) + "\n").as_bytes());

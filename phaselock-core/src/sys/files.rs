@@ -4,6 +4,7 @@ use std::{
     fs::{self, File, Metadata, OpenOptions},
     io::{ErrorKind, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use crate::{
@@ -37,8 +38,28 @@ pub fn read_source(path: &Path) -> Option<String> {
 /// Replaces a file of private state or a cache. Only the user can read the file, and it is not
 /// synced to disk.
 pub fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    put_in_place(staged(path, content.as_ref(), &tempfile::Builder::new())?, path)
+}
+
+/// Like [`write()`], for a file that other processes keep mapped.
+pub fn write_mapped(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let file = staged(path, content.as_ref(), &tempfile::Builder::new())?;
-    file.persist(path).map(drop).map_err(|error| Error::io(path)(error.error))
+    writ::replace(file.into_temp_path(), path).map_err(Error::io(path))
+}
+
+/// Renames a staged file to `path`. Windows refuses that while another hook or a virus scanner
+/// reads the old file. Moving it aside would let a reader find no state, so this waits instead.
+fn put_in_place(mut file: tempfile::NamedTempFile, path: &Path) -> Result<()> {
+    let mut pauses = (0..10).map(|n| Duration::from_millis(1 << n));
+    loop {
+        let Err(refusal) = file.persist(path) else { return Ok(()) };
+        let may_pass = cfg!(windows) && path.is_file();
+        match pauses.next().filter(|_| may_pass) {
+            Some(pause) => std::thread::sleep(pause),
+            None => return Err(Error::io(path)(refusal.error)),
+        }
+        file = refusal.file;
+    }
 }
 
 /// Writes a secret file unless it exists. If two processes race, the first one's file stays.
@@ -69,7 +90,7 @@ pub fn publish(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
         file.as_file().set_permissions(old.permissions()).map_err(Error::io(path))?;
     }
     file.as_file().sync_all().map_err(Error::io(path))?;
-    file.persist(path).map(drop).map_err(|error| Error::io(path)(error.error))
+    put_in_place(file, path)
 }
 
 /// Writes the content to a temporary file beside `path`, ready to be renamed over it.

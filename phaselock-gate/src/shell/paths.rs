@@ -34,7 +34,7 @@ impl Walker<'_> {
             self.locate(word.rsplit('=').next().unwrap_or(word)).filter(|_| word.len() < 4096);
         let named = named.map(|path| path::resolve(&path, true));
         self.found.reads_secret |= named
-            .is_some_and(|path| path.starts_with(secret) || Some(&*path) == secret.parent())
+            .is_some_and(|path| path::lies_in(&path, secret) || Some(&*path) == secret.parent())
             || secret.to_str().is_some_and(|secret| word.contains(secret));
     }
 
