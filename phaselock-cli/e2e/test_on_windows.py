@@ -164,7 +164,7 @@ def test_the_index_is_replaced_while_it_is_mapped(blank):
 
 
 def test_a_full_journal_is_set_aside(project):
-    project.put(".phaselock/local/journal.jsonl", "\n" * (1 << 24))
+    project.put(".phaselock/local/journal.jsonl", "\n" * (1 << 21))
     assert project.write("src/cart.py").denial
     assert (project.root / ".phaselock/local/journal.old.jsonl").exists()
 

@@ -1,7 +1,7 @@
 //! Links, permissions, random numbers and background programs.
 
 use std::{
-    fs::{self, Metadata},
+    fs::Metadata,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -54,7 +54,7 @@ fn detach(command: &mut Command) {
 
 #[cfg(unix)]
 mod unix {
-    use std::os::unix::fs::PermissionsExt;
+    use std::{fs, os::unix::fs::PermissionsExt};
 
     use super::*;
 
