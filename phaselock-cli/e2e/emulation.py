@@ -1,5 +1,7 @@
 """Projects whose `phaselock` is a cross build, run by qemu or Wine. `scripts/test-platforms` makes the builds."""
 
+import tty
+
 from harness import TOOLS, Project, Terminal
 
 CROSS = TOOLS / "cross"
@@ -47,6 +49,12 @@ class OnWindows(Emulated):
     def denial(self, path):
         """Why a write would be denied, if it would. The path is sent as it is spelled."""
         return self.hook("PreToolUse", tool_name="Write", tool_input={"file_path": path, "content": ""}).denial
+
+    def terminal(self, *words):
+        terminal = super().terminal(*words)
+        # Wine makes the terminal raw only once it reads, and until then the keys would be translated.
+        tty.setraw(terminal.master)
+        return terminal
 
     def person(self, *words, answer="y\r"):
         # The console of Windows takes only a carriage return for the Enter key.

@@ -109,7 +109,7 @@ def test_neither_a_pipe_nor_the_null_device_is_a_person(project):
 
 def test_a_child_of_the_host_is_not_a_person_even_at_a_console(project):
     project.put(".phaselock/plans/cart.md", plan_text({"cart": ["src/cart.py"]}))
-    project.put("build/payload.json", json.dumps(project.payload("UserPromptSubmit", prompt="Hello")))
+    project.put("build/payload.json", json.dumps(project.payload("SessionStart", source="startup")))
     binary = f'@"Z:{WINDOWS_BINARY}"'.replace("/", "\\")
     project.put("build/day.bat", f"{binary} hook claude <build\\payload.json\r\n{binary} approve\r\n")
     shutil.copy(CROSS / "wine/drive_c/windows/system32/cmd.exe", project.root / "build/claude.exe")

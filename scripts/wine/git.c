@@ -34,6 +34,15 @@ static char *for_linux(const wchar_t *word) {
     return text;
 }
 
+/* An argument. Git puts the value of `--prefix` before each name, so its last slash must stay. */
+static char *argument(const wchar_t *word) {
+    const wchar_t *flag = L"--prefix=";
+    if (wcsncmp(word, flag, wcslen(flag)) != 0) return for_linux(word);
+    char *folder = for_linux(word + wcslen(flag)), *text = malloc(strlen(folder) + 16);
+    sprintf(text, "--prefix=%s/", folder);
+    return text;
+}
+
 static void copy(FILE *from, FILE *to) {
     char buffer[1 << 16];
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, from));) fwrite(buffer, 1, size, to);
@@ -54,7 +63,7 @@ int wmain(int count, wchar_t **words) {
     }
     *next++ = for_linux(folder);
     *next++ = for_linux(index ? index : L"");
-    for (int n = 1; n < count; n++) *next++ = for_linux(words[n]);
+    for (int n = 1; n < count; n++) *next++ = argument(words[n]);
 
     FILE *input = _wfopen(files[0], L"wb");
     if (GetFileType(GetStdHandle(STD_INPUT_HANDLE)) == FILE_TYPE_PIPE) copy(stdin, input);

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// More names than this are not put on a command line.
-const MOST_ARGUMENTS: usize = 200;
+const MOST_ARGUMENTS: usize = if cfg!(windows) { 100 } else { 200 };
 
 /// The files as they were. Git checks out those that were clean, so that its filters apply.
 pub fn versions(
