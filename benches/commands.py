@@ -25,7 +25,7 @@ def judge(commands: list[str], folder: Path) -> list[dict[str, str]]:
     project.open({"work": ["README.md"]})
     allowed = project.person("allow", "**", "--for", "1h")
     assert allowed.returncode == 0, allowed.stdout
-    (state,) = project.root.rglob("state.json")
+    state = project.root / ".phaselock/local/state"
     fresh = state.read_bytes()
     verdicts = []
     for command in commands:

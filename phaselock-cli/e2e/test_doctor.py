@@ -72,8 +72,11 @@ def test_hooks_that_would_not_stop_a_write(project, old, new, named):
     assert "failure" in complaints(project) and named in complaints(project)
 
 
-def test_double_registration(project):
-    project.ok(*INIT, "--user")
+def test_double_registration(blank):
+    project = blank.create(FILES, "--host=claude", "--host=gemini", *INIT[1:])
+    project.ok(*INIT, "--user", "--host=claude")
+    assert complaints(project) == ""
+    project.ok(*INIT, "--user", "--host=gemini")
     assert "twice" in complaints(project) and "uninstall --user" in complaints(project)
     project.ok("uninstall", "--user")
     assert complaints(project) == ""

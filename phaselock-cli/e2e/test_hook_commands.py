@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 from conftest import FILES
-from harness import BINARY, TOOLS
+from harness import BINARY
+from powershell import PWSH, PWSH_ENV
 from test_setup import HOSTS, QUIET, hooks_of, sample
 
-PWSH = (TOOLS / "pwsh/bin/pwsh", "-NoProfile", "-NonInteractive", "-Command")
 SHELLS = {"claude": "sh", "devin": "sh"}
 # Codex reads through its shell tool, which needs the binary.
 READERS = {
@@ -48,7 +48,7 @@ def install(blank, host, language, damage=None):
     elif DAMAGE[damage]:
         binary.write_bytes(DAMAGE[damage]())
         binary.chmod(0o755)
-    project.env.update(PATH=str(folder), POWERSHELL_TELEMETRY_OPTOUT="1", POWERSHELL_UPDATECHECK="Off")
+    project.env.update(PATH=str(folder), **PWSH_ENV)
     return project
 
 

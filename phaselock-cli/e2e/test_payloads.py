@@ -163,7 +163,9 @@ def test_context_stays_within_the_limit_and_findings_stay_valid_json(shop, host)
 def test_an_unguarded_repository_gets_no_opinion(shop, folder):
     shop.ok("uninstall")
     for name in samples(folder):
-        assert send(shop, folder, name) == {"exit": 0, "stdout": {}, "stderr": ""}, name
+        # Cascade would show `{}` to the person.
+        no_opinion = None if folder == "windsurf" else {}
+        assert send(shop, folder, name) == {"exit": 0, "stdout": no_opinion, "stderr": ""}, name
 
 
 def test_cursors_byte_order_marks_change_nothing(shop):

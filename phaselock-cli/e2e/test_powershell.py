@@ -4,7 +4,8 @@ import json
 import shutil
 
 import pytest
-from harness import TOOLS, Project
+from harness import Project
+from powershell import PWSH, PWSH_ENV
 
 FILES = {
     "src/cart.py": "total = 0\n",
@@ -17,7 +18,7 @@ READERS = [
     r"gci -Recurse -Filter *.py | Where-Object { $_.Name -like 'c*' } | Select-Object Name, Length",
     r"sls -Pattern '>' -Path src\cart.py 2>$null | Measure-Object",
     r"if (!(Test-Path src)) { 'no' } else { Write-Host 'a > b' }",
-    r"$lines = gc src/cart.py; $lines[0].Trim(); (gc src/cart.py).Count",
+    r"$lines = @(gc src/cart.py); $lines[0].Trim(); (gc src/cart.py).Count",
     r"foreach ($file in gci src) { echo $file.Name } # > src/new.py",
     r"Set-Location src; git status --short 2>&1 | Out-String",
     r'gci lib | % { "$($_.Name) `> a" }',
@@ -78,11 +79,8 @@ def written(locked):
     commands = READERS + WRITERS + HIDDEN_WRITERS
     copies = {it: shutil.copytree(locked.root, locked.home / str(n)) for n, it in enumerate(commands)}
     cases = json.dumps([{"command": command, "folder": str(copy)} for command, copy in copies.items()])
-    pwsh = shutil.which("pwsh", path=TOOLS / "pwsh/bin") or "pwsh"
-    quiet = ["POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"]
-    if (TOOLS / "pwsh/lib/dotnet").exists():
-        quiet.append(f"DOTNET_ROOT={TOOLS / 'pwsh/lib/dotnet'}")
-    done = locked.execute("env", *quiet, pwsh, "-NoProfile", "-Command", RUN_EACH, stdin=cases)
+    locked.env.update(PWSH_ENV)
+    done = locked.execute(*PWSH, RUN_EACH, stdin=cases)
     assert (done.returncode, done.stderr) == (0, "")
     before = contents(locked.root).items()
     return {command: {path for path, _ in before ^ contents(copy).items()} for command, copy in copies.items()}
@@ -90,13 +88,10 @@ def written(locked):
 
 def judge(project, command):
     """Gives the denial, and whether the hook began to watch the command."""
-
-    def states():
-        return [file.read_bytes() for file in project.root.rglob("state.json")]
-
-    before = states()
-    reply = project.tool("PowerShell", {"command": command}, lambda: None)
-    return reply.denial, states() != before
+    project.hook("SessionStart")
+    before = project.read(".phaselock/local/state")
+    reply = project.hook("PreToolUse", tool_name="PowerShell", tool_input={"command": command}, tool_use_id=command)
+    return reply.denial, project.read(".phaselock/local/state") != before
 
 
 @pytest.mark.parametrize("command", READERS)
