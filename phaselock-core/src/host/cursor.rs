@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    Entry, Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools, Verdict,
-    Wiring, tools,
+    Entry, Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools,
+    Verdict, Wiring, tools,
 };
 
 pub const PROTOCOL: Protocol = Protocol {

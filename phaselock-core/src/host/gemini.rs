@@ -4,8 +4,8 @@
 use serde_json::json;
 
 use super::{
-    Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts, Verdict,
-    Wiring, claude,
+    Event, Instructions, Launch, Moment, Moment::*, Payload, Protocol, Reply, Tools, Transcripts,
+    Verdict, Wiring, claude,
 };
 
 pub const PROTOCOL: Protocol = Protocol {

@@ -121,7 +121,7 @@ pub struct Wiring {
     /// The shell that runs a hook, except on Windows.
     pub shell: &'static str,
     pub launch: Launch,
-    /// Whether the host reads a project's hooks only when it is started in the project's top folder.
+    /// Whether the host reads a project's hooks only when it starts in the project's top folder.
     pub misses_subfolders: bool,
     /// A payload that asks to write the given file, for `doctor` to try.
     pub sample: fn(&str) -> Value,

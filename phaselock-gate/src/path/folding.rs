@@ -17,7 +17,7 @@ pub fn fold(name: &str) -> String {
 }
 
 fn is_ignored_by_hfs(letter: char) -> bool {
-    matches!(letter, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}')
+    matches!(u32::from(letter), 0x200c..=0x200f | 0x202a..=0x202e | 0x206a..=0x206f | 0xfeff)
 }
 
 pub fn lies_in(path: &Path, place: &Path) -> bool {

@@ -174,7 +174,8 @@ impl Walker<'_> {
             // An assignment or a cast can write, so only operators and plain values pass.
             let is_harmless = match token {
                 Token::Word(Word { pieces, is_quoted: false }) => pieces.iter().all(|piece| {
-                    !matches!(piece, Piece::Text(text) if (text.contains(['=', '[', ':']) || text.contains("++") || text.contains("--"))
+                    !matches!(piece, Piece::Text(text)
+                        if ["=", "[", ":", "++", "--"].iter().any(|sign| text.contains(sign))
                         && !text.eq_ignore_ascii_case("[math]::round"))
                 }),
                 Token::Equals | Token::Call => false,
