@@ -27,7 +27,7 @@ pub fn drop<'a>(counting: &mut [&mut SignedChange], spent: impl Iterator<Item = 
 
 #[cfg(test)]
 mod tests {
-    use super::super::blobs::change;
+    use crate::ledger::blobs::change;
 
     #[test]
     fn each_review_keeps_only_the_sums_that_start_after_the_spent_one() {
