@@ -42,7 +42,8 @@ def test_a_real_formatter_rewrites_only_what_the_slice_changed(blank, name):
     assert project.read(rate) == untidy
 
     done = slice_done(project)
-    assert (done["problems"], outcome(done, name)) == ([], "clean")
+    # Biome runs twice: as the formatter, and as the linter.
+    assert (done["problems"], {run["outcome"] for run in done["runs"] if run["tool"] == name}) == ([], {"clean"})
     assert (project.read(rate), project.read(other)) == (tidy, untidy)
     assert not has_exclusion or project.read(skipped) == untidy
     assert tidy.splitlines()[-1] in project.approve()

@@ -112,7 +112,8 @@ def test_a_writer_needs_exactly_the_files_that_it_writes(locked, written, comman
     assert written[command]
     for closed in [*written[command], None]:
         folder = locked.home / f"open-{len(list(locked.home.iterdir()))}"
-        project = Project(shutil.copytree(locked.root, folder), locked.home)
+        # The state names commands that other tests left running, for which an approval would wait.
+        project = Project(shutil.copytree(locked.root, folder, ignore=shutil.ignore_patterns("local")), locked.home)
         others = [path.replace("[", "?").replace("]", "?") for path in written[command] - {closed}]
         project.open({"work": ["other.py", *others]})
         denial, _ = judge(project, command)
