@@ -47,6 +47,12 @@ fn a_viewer_reads_until_it_is_given_something_that_writes_or_runs() {
         ("gh api graphql -f 'query={viewer{login}}'", &["-f query=mutation", "-F query=@a"]),
         ("docker compose -f a.yml logs --tail 5 web", &["--config a"]),
         ("kubectl -n shop get pods -o wide", &["--kubeconfig a", "--cache-dir=a", "--profile=cpu"]),
+        ("gh pr comment 7 --body Done", &["--editor", "--web"]),
+        ("gh api repos/a/b/pulls/7/comments/8/replies -f body=Done", &["-XDELETE", "--input a"]),
+        ("git fsck --full", &["--lost-found"]),
+        ("redis-cli -p 6380 ping", &["--rdb a"]),
+        ("Get-ChildItem src | Select-Object Name", &["> a", "| Remove-Item", "@{e={ni a}}"]),
+        ("Invoke-WebRequest http://localhost/a", &["-OutFile a", "-Method POST"]),
         ("go env GOPATH", &["-w A=b", "-u A"]),
         ("gofmt -l .", &["-w", "-cpuprofile a"]),
         ("node --version", &["a.js"]),
@@ -67,6 +73,8 @@ fn a_viewer_reads_until_it_is_given_something_that_writes_or_runs() {
         "./node --version",
         "deploy --version",
         "gh run download 7",
+        "gh api repos/a/b/contents/comments -X PATCH -f a=b",
+        "Get-Item a | Where-Object { Remove-Item a }",
     ] {
         assert!(!bash(other).only_reads(), "{other}");
     }

@@ -1,4 +1,4 @@
-//! Requests that only fetch: by `curl`, and by `gh api`.
+//! Requests that cannot change a file: by `curl`, and by `gh api`.
 
 use super::{Effect, among, arguments::Arguments, walk::Walker};
 
@@ -38,8 +38,9 @@ impl Walker<'_> {
     }
 }
 
-/// Whether `gh api` with these arguments changes nothing.
-pub(super) fn api_only_fetches(words: &[String]) -> bool {
+/// Whether `gh api` with these arguments only fetches, or posts a comment. Any other request could
+/// change a file of the repository on GitHub.
+pub(super) fn api_leaves_files_alone(words: &[String]) -> bool {
     let valued = "-X -H -q -t -f -F --method --header --jq --template --raw-field --field";
     let arguments = Arguments::parse(words, valued);
     let mut fields = arguments.exactly("-f -F --raw-field --field");
@@ -49,7 +50,21 @@ pub(super) fn api_only_fetches(words: &[String]) -> bool {
         // A field makes the request a POST, unless a method is named.
         fields.next().is_none() || arguments.exactly("-X --method").next().is_some()
     };
-    is_question
-        && arguments.exactly("-X --method").all(|method| method == "GET")
+    let is_fetch = is_question && arguments.exactly("-X --method").all(|method| method == "GET");
+    let is_comment = matches!(&arguments.operands[..], [endpoint] if is_for_comments(endpoint))
+        && arguments.exactly("-X --method").all(|method| among(method, "POST PATCH"));
+    (is_fetch || is_comment)
         && arguments.has_only(&[valued, "-i --include --paginate --slurp --silent"])
+}
+
+/// Whether it is an endpoint such as `repos/OWNER/NAME/pulls/7/comments/8/replies`.
+fn is_for_comments(endpoint: &str) -> bool {
+    let parts = endpoint.trim_start_matches('/').split('/');
+    let words = parts.enumerate().filter(|(n, part)| *n < 3 || part.parse::<u64>().is_err());
+    !endpoint.contains("..")
+        && matches!(
+            words.map(|(_, part)| part).collect::<Vec<_>>()[..],
+            ["repos", _, _, "pulls" | "issues", "comments"]
+                | ["repos", _, _, "pulls", "comments", "replies"]
+        )
 }

@@ -51,6 +51,7 @@ impl Walker<'_> {
                 among(first, "list show get-url status")
                     || (command == "remote" && first.is_empty())
             }
+            "fsck" => arguments.has_only(&["--full --no-dangling --unreachable --no-progress"]),
             "reflog" => !among(first, "expire delete drop"),
             "config" => {
                 arguments.has("--get --get-all --get-regexp -l --list")

@@ -3,7 +3,7 @@
 use super::{
     Effect, UNKNOWN, among,
     arguments::Arguments,
-    is_known, packages, viewers,
+    is_known, packages, powershell, viewers,
     walk::{SCRATCH, Walker},
 };
 
@@ -14,7 +14,7 @@ const INERT: &str = ": true false echo test [ ls stat du df pwd basename dirname
 /// Programs that read files, and have no option that makes them write or run anything.
 const READERS: &str = "cat tac head tail wc nl grep egrep fgrep zgrep zcat cut tr paste join \
     comm cmp diff column fold fmt expand unexpand rev od hexdump strings base64 md5sum sha1sum \
-    sha256sum sha512sum shasum cksum b2sum jq";
+    sha256sum sha512sum shasum cksum b2sum md5 jq";
 /// Programs that only read, unless one of the options beside them is given.
 const CAUTIOUS_READERS: [(&str, &str); 6] = [
     ("rg", "--pre --hostname-bin"),
@@ -91,6 +91,10 @@ impl Walker<'_> {
                 None
             }
             _ if among(name, INERT) || among(name, READERS) => None,
+            _ if name.contains('-') && powershell::may_only_read(name) => {
+                self.has_cmdlets = true;
+                None
+            }
             _ => {
                 let known = self.builtin(name, arguments)
                     || self.wrapper(name, arguments)

@@ -1,4 +1,4 @@
-//! Programs that can write, and the uses of them that only show something.
+//! Programs that can write files, and the uses of them that cannot.
 //!
 //! A use lists the options that it may have, so one that a later release adds is opaque.
 
@@ -36,6 +36,12 @@ const VIEWS: &[View] = &[
          --attempt --interval --owner --sort --order --milestone --env",
     ),
     view(
+        "gh",
+        "pr comment,issue comment,pr edit,issue edit",
+        "--edit-last",
+        "-R -b -t -F --repo --body --title --body-file --add-label --remove-label --add-reviewer",
+    ),
+    view(
         "docker podman docker-compose",
         "ps,logs,images,inspect,version,info,top,port,stats,history,container ls,container logs,\
          container inspect,image ls,image inspect,network ls,network inspect,volume ls,\
@@ -61,7 +67,9 @@ const VIEWS: &[View] = &[
         "--depth",
     ),
     view("pip pip3", "list,show,freeze", "-f -v --files --verbose", "--format"),
-    view("go", "env,version", "", ""),
+    view("go", "env,version,doc", "", ""),
+    view("golangci-lint", "version", "--debug --short", "--format"),
+    view("railway", "logs,status", "--json", "--lines --service --environment"),
     view("gofmt", "", "-l -d -s -e", ""),
     view("brew", "list,services list,--prefix", "--versions --cask --formula", ""),
     view("systemctl", "status,is-active,is-enabled,list-units", "--user --no-pager", ""),
@@ -77,7 +85,7 @@ const VERSIONED: &str = "node npm npx bun deno python python3 py pip pip3 uv ruf
     docker-compose brew curl wget psql mysql sqlite3 redis-cli redis-server golangci-lint \
     shellcheck tsc bash zsh pwsh tar sed awk";
 
-/// Whether this use of a program only shows something.
+/// Whether this use of a program only shows something, or only posts a comment on GitHub.
 pub(super) fn only_shows(name: &str, words: &[String]) -> bool {
     let name = if name.starts_with("python3.") { "python3" } else { name };
     let texts: Vec<_> = words.iter().map(String::as_str).collect();
@@ -89,6 +97,13 @@ pub(super) fn only_shows(name: &str, words: &[String]) -> bool {
         | ("java" | "xcodebuild", ["-version"])
         | ("mount" | "hostname" | "env" | "sw_vers" | "arch" | "lscpu" | "vm_stat", [])
         | ("findstr" | "where" | "tasklist" | "mdfind" | "nslookup", _) => true,
+        ("node", ["-c" | "--check", file]) | ("go", ["doc", "-src" | "-all", file]) => {
+            is_plain(file)
+        }
+        ("redis-cli", [.., "ping"]) => {
+            let arguments = Arguments::parse(words, "-h -p");
+            arguments.operands.len() == 1 && arguments.has_only(&["-h -p"])
+        }
         ("plutil", ["-lint" | "-p", files @ ..]) => files.iter().all(is_plain),
         // With `-D`, lsof builds a cache file.
         ("lsof", _) => texts.iter().all(|word| is_plain(word) || !word.contains('D')),
@@ -96,7 +111,7 @@ pub(super) fn only_shows(name: &str, words: &[String]) -> bool {
             let arguments = Arguments::parse(words, "-w");
             arguments.has("-z") && arguments.has_only(&["-z -v -n -w"])
         }
-        ("gh", ["api", ..]) => fetching::api_only_fetches(&words[1..]),
+        ("gh", ["api", ..]) => fetching::api_leaves_files_alone(&words[1..]),
         ("kubectl", ["-n" | "--namespace" | "--context", _, ..])
         | ("docker-compose", ["-f" | "-p", _, ..]) => is_listed(name, &words[2..]),
         ("docker", ["compose", "-f" | "-p", _, ..]) => is_listed("docker-compose", &words[3..]),

@@ -48,6 +48,8 @@ pub(super) struct Walker<'a> {
     pub documents: Vec<String>,
     /// The command has changed the environment, which can make a viewer write or run something.
     pub has_exports: bool,
+    /// A command of Bash has the name of a PowerShell cmdlet that reads.
+    pub has_cmdlets: bool,
     functions: HashMap<String, CompoundCommand>,
     depth: usize,
     commands: usize,
@@ -81,6 +83,7 @@ pub(super) fn analyse(
         tested: None,
         documents: Vec::new(),
         has_exports: false,
+        has_cmdlets: false,
         functions: HashMap::new(),
         depth: 0,
         commands: 0,
@@ -89,6 +92,12 @@ pub(super) fn analyse(
     match language {
         Language::Bash => drop(walker.script(command)),
         Language::PowerShell => walker.powershell(command),
+    }
+    // Some hosts do not say which shell they use. Bash would not find a cmdlet, and PowerShell would
+    // run it, so the text must only read in both.
+    if walker.has_cmdlets && matches!(language, Language::Bash) && !walker.found.opaque {
+        let in_powershell = analyse(shell, command, Language::PowerShell);
+        walker.found.opaque = !in_powershell.is_ok_and(|found| found.only_reads());
     }
     walker.found.opaque |= command.contains(documents::MARK);
     walker.found.writes.sort();

@@ -56,6 +56,12 @@ const FALSE_FRIENDS: &str = "set eval export declare local readonly typeset read
 /// Programs of Windows that write, and have the name of one that does not.
 const FALSE_FRIENDS_ON_WINDOWS: &str = "sort expand";
 
+/// Whether it is the full name of a cmdlet that can be used only to read.
+pub(in crate::shell) fn may_only_read(name: &str) -> bool {
+    let name = name.to_lowercase();
+    among(&name, INERT) || among(&name, READERS) || among(&name, "invoke-webrequest set-location")
+}
+
 impl Walker<'_> {
     /// Records what one command does, and gives its output if that is known.
     pub(super) fn invoke(

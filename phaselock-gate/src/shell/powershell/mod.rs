@@ -8,6 +8,7 @@ mod parameters;
 mod tokens;
 mod writers;
 
+pub(super) use cmdlets::may_only_read;
 use parameters::Argument;
 use tokens::{Fault, Piece, Token, Word};
 
