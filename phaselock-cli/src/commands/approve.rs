@@ -133,7 +133,13 @@ pub fn once(
         }
         say(diff.map_or(
             format!("Nothing waits for approval.\n\n{}", view::status(&engine.status()?)),
-            |_| "Reviews cover every change already.".into(),
+            |base| {
+                format!(
+                    "Reviews cover every change already. Only what differs from `{}` \
+                     counts; for commits that it holds, name an earlier one.",
+                    view::safe(base)
+                )
+            },
         ));
         return Ok(diff.is_some());
     };

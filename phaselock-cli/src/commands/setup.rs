@@ -51,9 +51,7 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
     // changes.
     options.model.as_deref().map(|folder| engine.install_model(folder)).transpose()?;
     engine.apply(&changes)?;
-    if asks {
-        offer_user_hooks(engine, setup, &changes)?;
-    }
+    let has_user_hooks = options.user || (asks && offer_user_hooks(engine, setup, &changes)?);
     if !options.no_model && engine.encoder().is_none_or(|encoder| encoder.verify().is_err()) {
         download(engine).unwrap_or_else(warn_of_missing_model);
     }
@@ -62,9 +60,9 @@ pub fn init(engine: &Engine, options: Init) -> Outcome {
         .iter()
         .for_each(view::warn);
     if changes.problems.is_empty() {
-        say("The project is guarded. Commit these files, and run `phaselock approve --watch` \
-             beside your agent.");
-        if !options.user {
+        say("The project is guarded. Commit these files, and keep `phaselock desk` or \
+             `phaselock approve --watch` open beside your agent.");
+        if !has_user_hooks {
             say("To guard new work trees that lack the hook settings, also run `phaselock init \
                  --user`.");
         }
@@ -79,8 +77,9 @@ fn offer_user_hooks(engine: &Engine, mut setup: Setup, made: &Changes) -> Outcom
         return Ok(false);
     }
     (setup.hosts, setup.user_level) = (made.need_user_hooks.clone(), true);
-    let changes = engine.plan_init(&setup)?;
+    let mut changes = engine.plan_init(&setup)?;
     engine.apply(&changes)?;
+    changes.notes.retain(|note| !made.notes.contains(note));
     list(&changes);
     Ok(true)
 }

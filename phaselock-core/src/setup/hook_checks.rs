@@ -103,10 +103,10 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
             one, for example with `phaselock uninstall --user`";
         report(Health::Warning, detail.into());
     }
-    for command in gate {
-        let (health, detail) = try_sample_write(project, wiring, command, &repair);
-        report(health, detail);
-    }
+    let mut trials =
+        Vec::from_iter(gate.into_iter().map(|it| try_sample_write(project, wiring, it, &repair)));
+    trials.dedup();
+    trials.into_iter().for_each(|(health, detail)| report(health, detail));
     if leaves_subfolders_open(&project.environment, wiring) {
         found.push(Diagnosis::new("subfolders", Health::Warning, subfolder_warning(host)));
     }
