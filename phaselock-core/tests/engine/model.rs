@@ -385,11 +385,16 @@ fn nothing_is_accepted_unseen_or_lost_and_nobody_is_blamed_wrongly() {
     let (first, length) =
         (number("PHASELOCK_MODEL_SEED"), Duration::from_secs(number("PHASELOCK_MODEL_SECONDS")));
     let start = Instant::now();
-    let seeds = (first..).take_while(|seed| *seed < first + SEEDS || start.elapsed() < length);
     let mut totals = BTreeMap::<_, usize>::new();
-    seeds
-        .flat_map(live_through)
-        .for_each(|(what, count)| *totals.entry(what).or_default() += count);
+    let is_due = |seed: &u64| *seed == first || start.elapsed() < length;
+    for seed in (first..).step_by(SEEDS as usize).take_while(is_due) {
+        std::thread::scope(|scope| {
+            let days =
+                Vec::from_iter((seed..seed + SEEDS).map(|n| scope.spawn(move || live_through(n))));
+            let counts = days.into_iter().flat_map(|day| day.join().unwrap());
+            counts.for_each(|(what, count)| *totals.entry(what).or_default() += count);
+        });
+    }
     println!("With {STEPS} steps in each sequence: {totals:?}");
     for what in ["approved lines", "queued", "reopened", "parked", "discarded"] {
         assert!(totals.get(what).is_some_and(|count| *count > 0), "nothing was {what}");
