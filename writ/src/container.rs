@@ -2,7 +2,14 @@
 //!
 //! `magic[8] version:u32 sections:u32 blake3[32] (offset:u64 length:u64)* data`, little-endian.
 
-use std::{fs::File, io::Write, ops::Range, path::Path};
+use std::{
+    borrow::Cow,
+    fs::File,
+    io::Write,
+    ops::Range,
+    path::Path,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
 use bytemuck::Pod;
 use memmap2::{Mmap, MmapMut};
@@ -11,6 +18,10 @@ use crate::error::{Error, Result};
 
 const HEADER: usize = 48;
 const ALIGN: usize = 64;
+/// After this many pieces, a process is taken to be one that goes on searching.
+const PIECES_COPIED: usize = 2000;
+/// Mapping all of a section of this size costs less than copying many pieces of it.
+const SMALL_SECTION: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Format {
@@ -30,6 +41,8 @@ pub(crate) struct Container {
     format: Format,
     bytes: Mmap,
     sections: Vec<Range<usize>>,
+    /// The mapped file, and how many more pieces are to be copied from it.
+    copying: Option<(File, AtomicUsize)>,
 }
 
 impl Container {
@@ -64,7 +77,8 @@ impl Container {
         // SAFETY: `save` replaces these files by rename and never writes in place, so the mapped
         // bytes do not change. Their content is still treated as untrusted.
         let bytes = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
-        Self::parse(format, bytes)
+        let copying = cfg!(unix).then(|| (file, PIECES_COPIED.into()));
+        Ok(Self { copying, ..Self::parse(format, bytes)? })
     }
 
     fn parse(format: Format, bytes: Mmap) -> Result<Self> {
@@ -87,18 +101,42 @@ impl Container {
         };
         let sections = (0..format.sections).map(section).collect::<Option<_>>();
         let sections = sections.ok_or(format.damaged("it is cut short"))?;
-        Ok(Self { format, bytes, sections })
+        Ok(Self { format, bytes, sections, copying: None })
     }
 
-    /// Asks the kernel to use large pages from the start of the file to the end of a section. With
-    /// small pages, mapping and unmapping would take a fifth of a cold search's time.
+    /// Asks the kernel to use large pages for sections that are read nearly whole. With small
+    /// pages, mapping and unmapping them would take a fifth of a cold search's time.
     #[cfg(target_os = "linux")]
-    pub fn prefer_large_pages(&self, last_section: usize) {
-        let end = self.sections[last_section].end;
-        let _ = self.bytes.advise_range(memmap2::Advice::HugePage, 0, end);
+    pub fn prefer_large_pages(&self, first_section: usize, last_section: usize) {
+        const LARGE_PAGE: usize = 2 << 20;
+        let start = self.sections[first_section].start / LARGE_PAGE * LARGE_PAGE;
+        let end = self.sections[last_section].end.next_multiple_of(LARGE_PAGE);
+        let length = end.min(self.bytes.len()).saturating_sub(start);
+        let _ = self.bytes.advise_range(memmap2::Advice::HugePage, start, length);
+    }
+
+    /// A small part of a large section. A process that has just started copies it from the file,
+    /// because touching the mapping would make the kernel map all the pages around it too.
+    pub fn piece(&self, section: usize, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        let mapped = self.section(section).get(range.clone())?;
+        match &self.copying {
+            #[cfg(unix)]
+            Some((file, left))
+                if self.sections[section].len() > SMALL_SECTION
+                    && left.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_ok() =>
+            {
+                let (mut copy, at) =
+                    (vec![0; mapped.len()], self.sections[section].start + range.start);
+                std::os::unix::fs::FileExt::read_exact_at(file, &mut copy, at as u64).ok()?;
+                Some(copy.into())
+            }
+            _ => Some(mapped.into()),
+        }
     }
 
     pub fn verify(&self) -> Result<()> {
+        // All of the file is about to be mapped, so copying would save nothing.
+        self.copying.iter().for_each(|(_, left)| left.store(0, Relaxed));
         if blake3::hash(&self.bytes[HEADER..]) == self.checksum() {
             Ok(())
         } else {

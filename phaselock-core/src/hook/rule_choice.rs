@@ -96,8 +96,8 @@ pub fn choose(
     if subjects.has_moved_on {
         for_work.extend(work_rules::for_slice(project, access, &index, &reasons.known)?);
     }
-    for (rule, reason, sign) in for_work {
-        briefing.add(&index, rule)?;
+    for (id, reason, sign) in for_work {
+        index.rule(&id)?.map(|rule| briefing.add(&index, rule)).transpose()?;
         reasons.note(briefing, reason, &sign)?;
     }
     sent::note(project, &event.conversation, reasons.sent);

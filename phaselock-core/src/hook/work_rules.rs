@@ -25,8 +25,8 @@ const MOST_IN_A_MESSAGE: usize = 4;
 /// A larger file is a tool's output, and is not searched for cues.
 const LARGEST_SEARCHED: u64 = 512 * 1024;
 
-/// A rule, why it is to be sent, and the sign that brought it.
-pub type Chosen = (Rule, SendReason, String);
+/// A rule's id, why it is to be sent, and the sign that brought it.
+pub type Chosen = (String, SendReason, String);
 
 type Result<T> = std::result::Result<T, writ::Error>;
 
@@ -53,7 +53,7 @@ pub fn for_slice(
         "" => found.path.to_owned(),
         code => format!("`{code}` in the plan"),
     };
-    Ok(found.map(|found| (found.rule.clone(), SendReason::Slice, sign(&found))).collect())
+    Ok(found.map(|found| (found.rule.id.clone(), SendReason::Slice, sign(&found))).collect())
 }
 
 fn text_of_slice(project: &Project, access: &Access) -> Option<String> {
@@ -84,7 +84,7 @@ pub fn for_writes(
         // A team can have hundreds of rules for one path, which must not trickle in at each write.
         let is_due = |rule: &&Rule| {
             (!rule.cues.is_empty() || first_written.contains(path))
-                && chosen.iter().all(|(other, ..)| other.id != rule.id)
+                && chosen.iter().all(|(other, ..)| *other != rule.id)
         };
         // The earlier text may have to come from git, so it is fetched only if it could matter.
         let possible = bearing::on(rules.iter().filter(is_due), &[work(None)]);
@@ -95,7 +95,7 @@ pub fn for_writes(
         let found = bearing::on(possible.iter().map(|it| it.rule), &[work(before.as_deref())]);
         chosen.extend(found.iter().map(|found| {
             let reason = if found.code.is_empty() { SendReason::Path } else { SendReason::Cue };
-            (found.rule.clone(), reason, found.sign())
+            (found.rule.id.clone(), reason, found.sign())
         }));
     }
     chosen.truncate(MOST_IN_A_MESSAGE);
@@ -115,7 +115,7 @@ fn candidates(index: &Index, paths: &[String], sent: &BTreeSet<String>) -> Resul
     let mut query = Query::new("");
     (query.paths, query.skip_always) = (paths.to_vec(), true);
     // A `file:` cue counts in any language, so these are not narrowed by language.
-    let mut rules = index.with_cues(&query)?;
+    let mut rules = index.outlines_with_cues(&query)?;
     query.languages =
         paths.iter().filter_map(|path| language_of(path)).map(str::to_owned).collect();
     let cued = rules.iter().filter(|rule| !rule.paths.is_empty()).count();

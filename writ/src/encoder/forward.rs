@@ -93,10 +93,7 @@ fn encode_span(
     let rows = ids.len();
     let mut states = weights.positions[first * WIDTH..][..rows * WIDTH].to_vec();
     for (row, &id) in states.chunks_exact_mut(WIDTH).zip(ids) {
-        let word = weights.words.get(id as usize).zip(weights.word_scales.get(id as usize));
-        if let Some((word, scale)) = word {
-            row.iter_mut().zip(word).for_each(|(x, w)| *x += f32::from(*w) * scale);
-        }
+        weights.add_word(id, row);
     }
     math::normalise(&mut states, &weights.norm);
 
@@ -134,7 +131,7 @@ fn attend(queries: &[&[f32]], tokens: &[&[f32]], context: &mut [f32]) {
     let blocks = tokens.len().div_ceil(KEYS);
     let mut keys = vec![[[0.0; KEYS]; HEAD]; blocks];
     let mut values = vec![[0.0; HEAD]; tokens.len()];
-    let mut scores = vec![[0.0; KEYS]; blocks];
+    let mut scores = [vec![[0.0; KEYS]; blocks], vec![[0.0; KEYS]; blocks]];
     let scale = 1.0 / (HEAD as f32).sqrt();
     for head in (0..WIDTH).step_by(HEAD) {
         for (n, token) in tokens.iter().enumerate() {
@@ -143,29 +140,40 @@ fn attend(queries: &[&[f32]], tokens: &[&[f32]], context: &mut [f32]) {
             }
             values[n].copy_from_slice(&token[2 * WIDTH + head..][..HEAD]);
         }
-        for (query, context) in queries.iter().zip(context.chunks_exact_mut(WIDTH)) {
-            for (scores, keys) in scores.iter_mut().zip(&keys) {
-                *scores = weighted_sum(&query[head..head + HEAD], keys);
+        // One query's sums would each wait for the one before, so two are worked on together.
+        for (pair, context) in queries.chunks(2).zip(context.chunks_mut(2 * WIDTH)) {
+            let pair = [pair[0], pair[pair.len() - 1]].map(|query| &query[head..head + HEAD]);
+            let [first, second] = &mut scores;
+            for ((first, second), keys) in first.iter_mut().zip(second.iter_mut()).zip(&keys) {
+                [*first, *second] = weighted_sums(pair, keys);
             }
-            let scores = scores.as_flattened_mut();
-            scores[tokens.len()..].fill(f32::MIN);
-            let share = 1.0 / math::softmax(scores);
-            for (out, sum) in context[head..].iter_mut().zip(weighted_sum(scores, &values)) {
-                *out = sum * share;
+            let (first, second) = (first.as_flattened_mut(), second.as_flattened_mut());
+            first[tokens.len()..].fill(f32::MIN);
+            second[tokens.len()..].fill(f32::MIN);
+            let shares = [1.0 / math::softmax(first), 1.0 / math::softmax(second)];
+            let sums = weighted_sums([first, second], &values);
+            for ((context, sums), share) in context.chunks_exact_mut(WIDTH).zip(&sums).zip(shares) {
+                for (out, sum) in context[head..head + HEAD].iter_mut().zip(sums) {
+                    *out = sum * share;
+                }
             }
         }
     }
 }
 
+/// The sum of the rows under each of two lists of weights.
 #[inline(always)]
-fn weighted_sum<const N: usize>(weights: &[f32], rows: &[[f32; N]]) -> [f32; N] {
-    let mut sum = [0.0; N];
-    for (weight, row) in weights.iter().zip(rows) {
+fn weighted_sums<const N: usize>([left, right]: [&[f32]; 2], rows: &[[f32; N]]) -> [[f32; N]; 2] {
+    let (mut first, mut second) = ([0.0; N], [0.0; N]);
+    for ((left, right), row) in left.iter().zip(right).zip(rows) {
         for n in 0..N {
-            sum[n] += weight * row[n];
+            first[n] += left * row[n];
+        }
+        for n in 0..N {
+            second[n] += right * row[n];
         }
     }
-    sum
+    [first, second]
 }
 
 /// Buffers for quantising a layer's input, multiplying it and scaling the result back.

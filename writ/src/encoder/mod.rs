@@ -54,7 +54,7 @@ impl Encoder {
     pub fn open(path: &Path) -> Result<Self> {
         let encoder = Self { file: Container::open(FORMAT, path)?, kernel: Kernel::best() };
         #[cfg(target_os = "linux")]
-        encoder.file.prefer_large_pages(weights::MATRIX_SECTION);
+        encoder.file.prefer_large_pages(weights::MATRIX_SECTION, weights::MATRIX_SECTION);
         encoder.weights()?;
         Ok(encoder)
     }

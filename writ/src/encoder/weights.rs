@@ -39,8 +39,8 @@ pub(super) struct Layer<'a> {
 }
 
 pub(super) struct Weights<'a> {
-    pub words: &'a [[i8; WIDTH]],
-    pub word_scales: &'a [f32],
+    file: &'a Container,
+    word_scales: &'a [f32],
     pub positions: &'a [f32],
     pub norm: Norm<'a>,
     pub layers: Vec<Layer<'a>>,
@@ -84,15 +84,24 @@ impl<'a> Cursor<'a> {
 
 impl<'a> Weights<'a> {
     pub fn view(file: &'a Container) -> Option<Self> {
-        let words = file.array::<i8>(WORDS_SECTION).as_chunks().0;
+        let words = file.section(WORDS_SECTION).len() / WIDTH;
         let mut cursor =
             Cursor { matrices: file.array(MATRIX_SECTION), floats: file.array(FLOATS_SECTION) };
         Some(Self {
-            words,
-            word_scales: cursor.floats(words.len())?,
+            file,
+            word_scales: cursor.floats(words)?,
             positions: cursor.floats(POSITIONS * WIDTH)?,
             norm: cursor.norm()?,
             layers: (0..LAYERS).map(|_| cursor.layer()).collect::<Option<_>>()?,
         })
+    }
+
+    /// Adds a word piece's own vector to `row`.
+    pub fn add_word(&self, id: u32, row: &mut [f32]) {
+        let start = id as usize * WIDTH;
+        let word = self.file.piece(WORDS_SECTION, start..start + WIDTH);
+        if let Some((word, scale)) = word.zip(self.word_scales.get(id as usize)) {
+            row.iter_mut().zip(&*word).for_each(|(x, w)| *x += f32::from(w.cast_signed()) * scale);
+        }
     }
 }

@@ -100,6 +100,14 @@ impl<'a> IndexBuilder<'a> {
             serde_json::to_writer(&mut texts, rule).map_err(invalid)?;
             offsets.push(texts.len() as u64);
         }
+        // The rules' outlines follow, as far as the last rule that has cues.
+        let last_cued = rules.iter().rposition(|rule| !rule.cues.is_empty());
+        for rule in &rules[..last_cued.map_or(0, |last| last + 1)] {
+            if !rule.cues.is_empty() {
+                serde_json::to_writer(&mut texts, &outline(rule)).map_err(invalid)?;
+            }
+            offsets.push(texts.len() as u64);
+        }
         let severities: Vec<_> = rules.iter().map(|rule| rule.severity as u8).collect();
         let meta = Meta {
             dimensions,
@@ -129,9 +137,11 @@ impl<'a> IndexBuilder<'a> {
         let is_reusable = |index: &&Index| index.is_embedded_by(encoder) && !index.is_outdated();
         if let Some(previous) = self.previous.filter(is_reusable) {
             for (rule, n) in previous.rules().zip(0..) {
-                let (rule, wordings) = (rule?, previous.wordings());
-                let alone = rule.asks.is_empty().then(|| previous.vectors().row(n));
-                let rows = wordings.rows(n).chain(alone).map(Quantised::from_row);
+                let rule = rule?;
+                let rows =
+                    if rule.asks.is_empty() { previous.row(n)? } else { previous.wordings(n) };
+                let rows = rows.chunks_exact(vectors::row_length(previous.meta.dimensions));
+                let rows = rows.map(Quantised::from_row);
                 known.extend(wordings::texts(&rule).into_iter().zip(rows));
             }
         }
@@ -154,6 +164,16 @@ impl<'a> IndexBuilder<'a> {
             .map(|texts| texts.iter().map(|text| known[text].clone()).collect())
             .collect())
     }
+}
+
+/// What is needed to tell whether a rule bears on some work, which every write asks of every rule
+/// that has cues.
+fn outline(rule: &Rule) -> serde_json::Value {
+    let Rule { id, severity, languages, paths, always, cues, .. } = rule;
+    serde_json::json!({
+        "id": id, "severity": severity, "languages": languages, "paths": paths, "always": always,
+        "cues": cues,
+    })
 }
 
 fn given_vectors(rows: &[f32], dimensions: usize, rules: usize) -> Result<Vec<Vec<Quantised>>> {

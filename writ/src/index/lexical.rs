@@ -36,16 +36,16 @@ impl Lexical {
         let commonest = (index.len() / COMMONEST_SHARE).max(COMMONEST_COUNT);
         let add = |scores: &mut [f32], key: &[u8], weight: f32| -> Result<usize> {
             let Some(postings) = index.postings(key)? else { return Ok(0) };
-            if postings.impacts.len() > commonest {
-                return Ok(postings.impacts.len());
+            let mut impacts = postings.impacts().iter();
+            if impacts.len() > commonest {
+                return Ok(impacts.len());
             }
-            let mut impacts = postings.impacts.iter();
-            postings.rules.iter().for_each(|n| {
+            postings.rules()?.iter().for_each(|n| {
                 if let (Some(score), Some(impact)) = (scores.get_mut(n as usize), impacts.next()) {
                     *score += weight * f32::from(*impact);
                 }
             });
-            Ok(postings.impacts.len())
+            Ok(postings.impacts().len())
         };
         for repeats in keys.chunk_by(|a, b| a == b) {
             let (key, weight) = (&repeats[0], (repeats.len() as f32).sqrt());

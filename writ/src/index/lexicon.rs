@@ -1,6 +1,6 @@
 //! Terms and their postings. The FST maps a term to `count:u32 length:u32 roaring impacts[count]`.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap, ops::Range};
 
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
@@ -32,19 +32,32 @@ pub(super) fn idf(rules: usize, with_term: usize) -> f32 {
 }
 
 pub(super) struct Postings<'a> {
-    pub rules: RoaringBitmap,
-    /// The term's score in each of `rules`, in the same order. 255 stands for the largest idf.
-    pub impacts: &'a [u8],
+    count: usize,
+    /// The bitmap of the rules, and then their impacts.
+    bytes: Cow<'a, [u8]>,
 }
 
-pub(super) fn postings(bytes: &[u8], at: usize) -> Option<Postings<'_>> {
-    let bytes = bytes.get(at..)?;
-    let (count, length) = (read_u32(bytes, 0)? as usize, read_u32(bytes, 4)? as usize);
-    let (bitmap, rest) = bytes.get(8..)?.split_at_checked(length)?;
-    Some(Postings {
-        rules: RoaringBitmap::deserialize_from(bitmap).ok()?,
-        impacts: rest.get(..count)?,
-    })
+impl Postings<'_> {
+    pub fn rules(&self) -> Result<RoaringBitmap> {
+        RoaringBitmap::deserialize_from(&self.bytes[..self.bytes.len() - self.count])
+            .map_err(|_| FORMAT.damaged("its postings are unreadable"))
+    }
+
+    /// The term's score in each of its rules, in order. 255 stands for the largest idf.
+    pub fn impacts(&self) -> &[u8] {
+        &self.bytes[self.bytes.len() - self.count..]
+    }
+}
+
+/// The postings at an offset of the section, from which `piece` reads.
+pub(super) fn postings<'a>(
+    piece: impl Fn(Range<usize>) -> Option<Cow<'a, [u8]>>,
+    at: usize,
+) -> Option<Postings<'a>> {
+    let start = at.checked_add(8)?;
+    let head = piece(at..start)?;
+    let (count, length) = (read_u32(&head, 0)? as usize, read_u32(&head, 4)? as usize);
+    Some(Postings { count, bytes: piece(start..start + length + count)? })
 }
 
 /// One rule's terms with their counts in each field, and each kind's field lengths.

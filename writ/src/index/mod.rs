@@ -13,7 +13,7 @@ mod terms;
 mod vectors;
 mod wordings;
 
-use std::{collections::BTreeSet, path::Path};
+use std::{borrow::Cow, collections::BTreeSet, ops::Range, path::Path};
 
 pub use brief::Briefing;
 pub use build::IndexBuilder;
@@ -75,10 +75,9 @@ impl Index {
     /// error or wrong results, but never a panic.
     pub fn open_unverified(path: &Path) -> Result<Self> {
         let file = Container::open(FORMAT, path)?;
-        // Large pages stop short of the rules' texts, which come last, because a search reads only
-        // a few of those.
+        // A search reads only a few pieces of the other large sections.
         #[cfg(target_os = "linux")]
-        file.prefer_large_pages(Section::Rows as usize);
+        file.prefer_large_pages(Section::Sketch as usize, Section::Lexicon as usize);
         Self::new(file)
     }
 
@@ -131,10 +130,10 @@ impl Index {
         let (mut low, mut high) = (0, self.len() as u32);
         while low < high {
             let middle = low.midpoint(high);
-            let rule: Rule = self.read(middle)?;
-            match rule.id.as_str().cmp(id) {
+            match self.id_of(middle).ok_or(FORMAT.damaged("a rule is unreadable"))?.as_str().cmp(id)
+            {
                 std::cmp::Ordering::Less => low = middle + 1,
-                std::cmp::Ordering::Equal => return Ok(Some(rule)),
+                std::cmp::Ordering::Equal => return self.read(middle).map(Some),
                 std::cmp::Ordering::Greater => high = middle,
             }
         }
@@ -146,9 +145,12 @@ impl Index {
         self.read_all(self.tagged(Kind::Always, [""])?)
     }
 
-    /// The rules that list [cues](Rule::cues) and pass the query's filters.
-    pub fn with_cues(&self, query: &Query) -> Result<Vec<Rule>> {
-        self.read_all(self.tagged(Kind::Cued, [""])? & self.allowed(query)?)
+    /// The rules that list [cues](Rule::cues) and pass the query's filters. For speed, they have
+    /// only their id, severity, languages, paths, cues and `always`; [`rule`](Self::rule) gives the
+    /// rest.
+    pub fn outlines_with_cues(&self, query: &Query) -> Result<Vec<Rule>> {
+        let cued = self.tagged(Kind::Cued, [""])? & self.allowed(query)?;
+        self.read_all(cued.iter().map(|n| n.saturating_add(self.len() as u32)))
     }
 
     /// The rules that list a linter's code.
@@ -199,8 +201,9 @@ impl Index {
     ) -> Result<RoaringBitmap> {
         let mut union = RoaringBitmap::new();
         for name in names {
-            union |=
-                self.postings(&kind.key(name))?.map(|postings| postings.rules).unwrap_or_default();
+            if let Some(postings) = self.postings(&kind.key(name))? {
+                union |= postings.rules()?;
+            }
         }
         Ok(union)
     }
@@ -210,21 +213,28 @@ impl Index {
         let Some(at) = found.ok_or(FORMAT.damaged("its lexicon is unreadable"))? else {
             return Ok(None);
         };
-        let postings = lexicon::postings(self.bytes(Section::Postings), at.value() as usize);
+        let postings =
+            lexicon::postings(|range| self.piece(Section::Postings, range), at.value() as usize);
         postings.map(Some).ok_or(FORMAT.damaged("its postings are unreadable"))
     }
 
+    /// The JSON of a rule. The numbers after the last rule's are those of the outlines.
+    fn text(&self, n: u32) -> Option<Cow<'_, [u8]>> {
+        let offsets = self.file.array::<u64>(Section::Offsets as usize);
+        let [start, end] = *offsets.get(n as usize..)?.first_chunk()?;
+        self.piece(Section::Rules, start as usize..end as usize)
+    }
+
+    /// The id is a rule's first key, so the rest need not be parsed.
+    fn id_of(&self, n: u32) -> Option<String> {
+        let text = self.text(n)?;
+        let rest = text.strip_prefix(br#"{"id":"#)?;
+        String::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
+    }
+
     fn read<T: serde::de::DeserializeOwned>(&self, n: u32) -> Result<T> {
-        let offsets = self
-            .file
-            .array::<u64>(Section::Offsets as usize)
-            .get(n as usize..)
-            .and_then(<[u64]>::first_chunk);
-        let text = offsets.and_then(|[start, end]| {
-            self.bytes(Section::Rules).get(*start as usize..*end as usize)
-        });
-        text.and_then(|text| serde_json::from_slice(text).ok())
-            .ok_or(FORMAT.damaged("a rule is unreadable"))
+        let parsed = self.text(n).and_then(|text| serde_json::from_slice(&text).ok());
+        parsed.ok_or(FORMAT.damaged("a rule is unreadable"))
     }
 
     fn read_all(&self, numbers: impl IntoIterator<Item = u32>) -> Result<Vec<Rule>> {
@@ -235,13 +245,26 @@ impl Index {
         self.file.section(section as usize)
     }
 
+    fn piece(&self, section: Section, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        self.file.piece(section as usize, range)
+    }
+
+    /// The row of a rule's vector.
+    fn row(&self, rule: u32) -> Result<Cow<'_, [u8]>> {
+        let length = vectors::row_length(self.meta.dimensions);
+        let row = self.piece(Section::Rows, rule as usize * length..(rule as usize + 1) * length);
+        row.ok_or(FORMAT.damaged("a vector is unreadable"))
+    }
+
     fn floats(&self, section: Section) -> &[f32] {
         self.file.array(section as usize)
     }
 
-    fn wordings(&self) -> wordings::Wordings<'_> {
+    /// The rows of a rule's statement and asks, one after another. A rule without asks has none.
+    fn wordings(&self, rule: u32) -> Cow<'_, [u8]> {
         let section = if self.is_outdated() { &[] } else { self.bytes(Section::Wordings) };
-        wordings::Wordings::new(section, self.len(), self.meta.dimensions)
+        let place = wordings::place(section, self.len(), self.meta.dimensions, rule);
+        place.and_then(|place| self.piece(Section::Wordings, place)).unwrap_or_default()
     }
 
     fn vectors(&self) -> vectors::Vectors<'_> {

@@ -213,7 +213,7 @@ impl Index {
         vector: Option<&[f32]>,
         allowed: &RoaringBitmap,
     ) -> Result<Vec<Candidate>> {
-        let (stages, vectors, wordings) = (query.stages, self.vectors(), self.wordings());
+        let (stages, vectors) = (query.stages, self.vectors());
         let allowed = as_bits(allowed, self.len());
         let lexical = Lexical::new(self, &both_ends(&query.text, LONGEST_TEXT), stages)?;
         let wanted = |least: usize| {
@@ -239,10 +239,13 @@ impl Index {
         let (quantised, severities) = (vector.map(Quantised::new), self.bytes(Section::Severities));
         let score = |n: u32| {
             let (bm25, title) = lexical.parts(n as usize);
-            let (cosine, hubness) = quantised.as_ref().map_or((0.0, 0.0), |query| {
-                let (of_mean, hubness) = query.compare(vectors.row(n));
-                (wordings.cosine(query, n, of_mean), hubness)
-            });
+            let (cosine, hubness) = match &quantised {
+                Some(query) => {
+                    let (of_mean, hubness) = query.compare(&self.row(n)?);
+                    (wordings::cosine(query, &self.wordings(n), of_mean), hubness)
+                }
+                None => (0.0, 0.0),
+            };
             // When a cosine is added to it, the lexical score is squared, so that weak word matches
             // count for little.
             let factor = if vector.is_some() { LEXICAL_WEIGHT * (bm25 + title) } else { 1.0 };
@@ -259,9 +262,9 @@ impl Index {
                 hubness: -hubness_weight * hubness,
                 severity,
             };
-            Candidate { number: n, score: signals.sum(), signals, words: bm25 + title }
+            Ok(Candidate { number: n, score: signals.sum(), signals, words: bm25 + title })
         };
-        let mut scored: Vec<_> = candidates.into_iter().map(score).collect();
+        let mut scored = candidates.into_iter().map(score).collect::<Result<Vec<_>>>()?;
         let better = |a: &Candidate, b: &Candidate| {
             b.score.total_cmp(&a.score).then(a.number.cmp(&b.number))
         };

@@ -92,18 +92,13 @@ pub(super) struct Vectors<'a> {
     pub sketch: &'a [u8],
 }
 
-impl<'a> Vectors<'a> {
+impl Vectors<'_> {
     pub fn holds(&self, rules: usize) -> bool {
         self.dimensions == 0
             || (self.dimensions <= MOST_DIMENSIONS
                 && self.rows.len() == rules * (ROW_HEADER + self.dimensions)
                 && self.sketch.len()
                     == rules.next_multiple_of(BLOCK) * sketch_bytes(self.dimensions))
-    }
-
-    pub fn row(&self, rule: u32) -> &'a [u8] {
-        let length = row_length(self.dimensions);
-        &self.rows[rule as usize * length..][..length]
     }
 
     /// The rules whose sketches agree most with `direction`. `allowed` has a bit for each rule.

@@ -3,6 +3,8 @@
 //! A rule's row in the index is their weighted mean. For a rule with asks, a section of its own
 //! also keeps each vector, so that the closest one can count: `starts:u32[rules + 1] rows`.
 
+use std::ops::Range;
+
 use ndarray::Array1;
 
 use super::vectors::{self, Quantised};
@@ -54,31 +56,24 @@ pub(super) fn build(rules: &[Vec<Quantised>]) -> Vec<u8> {
     if rows.is_empty() { rows } else { [starts, rows].concat() }
 }
 
-pub(super) struct Wordings<'a> {
-    starts: &'a [u8],
-    rows: &'a [u8],
-    row_length: usize,
+/// Where in the section a rule's rows lie, if it has any.
+pub(super) fn place(
+    section: &[u8],
+    rules: usize,
+    dimensions: usize,
+    rule: u32,
+) -> Option<Range<usize>> {
+    let start = |n: usize| {
+        Some(4 * (rules + 1) + read_u32(section, 4 * n)? as usize * vectors::row_length(dimensions))
+    };
+    Some(start(rule as usize)?..start(rule as usize + 1)?).filter(|place| !place.is_empty())
 }
 
-impl<'a> Wordings<'a> {
-    pub fn new(section: &'a [u8], rules: usize, dimensions: usize) -> Self {
-        let (starts, rows) = section.split_at_checked(4 * (rules + 1)).unwrap_or_default();
-        Self { starts, rows, row_length: vectors::row_length(dimensions) }
-    }
-
-    /// The rows of a rule's texts. There are none for a rule without asks.
-    pub fn rows(&self, rule: u32) -> impl Iterator<Item = &'a [u8]> {
-        let start = |n: usize| Some(read_u32(self.starts, 4 * n)? as usize * self.row_length);
-        let range = start(rule as usize).zip(start(rule as usize + 1));
-        let rows = range.and_then(|(start, end)| self.rows.get(start..end));
-        rows.unwrap_or_default().chunks_exact(self.row_length)
-    }
-
-    /// A rule's cosine, given the cosine of its mean vector.
-    pub fn cosine(&self, query: &Quantised, rule: u32, of_mean: f32) -> f32 {
-        let closest = self.rows(rule).map(|row| query.compare(row).0).reduce(f32::max);
-        closest.map_or(of_mean, |closest| of_mean + CLOSEST_SHARE * (closest - of_mean))
-    }
+/// A rule's cosine, given the rows of its texts and the cosine of their mean.
+pub(super) fn cosine(query: &Quantised, rows: &[u8], of_mean: f32) -> f32 {
+    let rows = rows.chunks_exact(vectors::row_length(query.bytes.len()));
+    let closest = rows.map(|row| query.compare(row).0).reduce(f32::max);
+    closest.map_or(of_mean, |closest| of_mean + CLOSEST_SHARE * (closest - of_mean))
 }
 
 #[cfg(test)]
@@ -90,10 +85,10 @@ mod tests {
         let [x, y] = [[1.0, 0.0], [0.0, 1.0]].map(|vector| Quantised::new(&vector));
         let rules = [vec![x.clone()], vec![x, y.clone()]];
         let section = build(&rules);
-        let wordings = Wordings::new(&section, 2, 2);
+        let rows = |rule| &section[place(&section, 2, 2, rule).unwrap_or_default()];
         let of_mean = mean(&rules[1]).restored()[1];
         assert!((of_mean - 1.0 / 3.0).abs() < 0.01);
-        assert!((wordings.cosine(&y, 1, of_mean) - 0.533).abs() < 0.01);
-        assert_eq!(wordings.cosine(&y, 0, 0.25), 0.25);
+        assert!((cosine(&y, rows(1), of_mean) - 0.533).abs() < 0.01);
+        assert_eq!(cosine(&y, rows(0), 0.25), 0.25);
     }
 }

@@ -6,6 +6,9 @@ mod arm;
 mod portable;
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code)]
+mod vnni;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
 mod x86;
 
 use std::sync::LazyLock;
@@ -56,7 +59,11 @@ enum Level {
     #[cfg(target_arch = "x86_64")]
     Avx2,
     #[cfg(target_arch = "x86_64")]
+    Avx2Vnni,
+    #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(target_arch = "x86_64")]
+    Avx512Vnni,
     #[cfg(target_arch = "aarch64")]
     Neon,
     #[cfg(target_arch = "aarch64")]
@@ -76,8 +83,11 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             kernels.push(Self(Level::Avx2));
+            kernels.extend(is_x86_feature_detected!("avxvnni").then_some(Self(Level::Avx2Vnni)));
             if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw") {
                 kernels.push(Self(Level::Avx512));
+                let has_vnni = is_x86_feature_detected!("avx512vnni");
+                kernels.extend(has_vnni.then_some(Self(Level::Avx512Vnni)));
             }
         }
         #[cfg(target_arch = "aarch64")]
@@ -110,10 +120,10 @@ impl Kernel {
             Level::Neon | Level::NeonDot => work(),
             // SAFETY: `available` detected that the processor has this feature.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 => unsafe { x86::with_avx2(work) },
+            Level::Avx2 | Level::Avx2Vnni => unsafe { x86::with_avx2(work) },
             // SAFETY: `available` detected that the processor has these features.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx512 => unsafe { x86::with_avx512(work) },
+            Level::Avx512 | Level::Avx512Vnni => unsafe { x86::with_avx512(work) },
         }
     }
 
@@ -135,6 +145,12 @@ impl Kernel {
             // SAFETY: `available` detected the features, and the slices' lengths are checked above.
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => unsafe { x86::multiply_avx512(rows, panel, out) },
+            // SAFETY: `available` detected the features, and the slices' lengths are checked above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2Vnni => unsafe { vnni::multiply_256(rows, panel, out) },
+            // SAFETY: `available` detected the features, and the slices' lengths are checked above.
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512Vnni => unsafe { vnni::multiply_512(rows, panel, out) },
         }
     }
 
@@ -145,9 +161,9 @@ impl Kernel {
             // SAFETY: both levels imply NEON.
             #[cfg(target_arch = "aarch64")]
             Level::Neon | Level::NeonDot => unsafe { arm::look_up(block, tables) },
-            // SAFETY: both levels imply AVX2.
+            // SAFETY: every other level on this architecture implies AVX2.
             #[cfg(target_arch = "x86_64")]
-            Level::Avx2 | Level::Avx512 => unsafe { x86::look_up_avx2(block, tables) },
+            _ => unsafe { x86::look_up_avx2(block, tables) },
         }
     }
 }
