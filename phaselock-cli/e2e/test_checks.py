@@ -296,3 +296,20 @@ def test_rules_check_tries_a_check_on_its_own_examples(blank, check, fault):
 
 def test_rules_check_passes_a_check_that_fits_its_examples(shop):
     assert shop.run("rules", "check").returncode == 0
+
+
+def test_one_more_match_is_new_among_thousands(blank):
+    old = "".join(f"TODO {n}\n" for n in range(3000))
+    project = guarded(blank, {"regex": "TODO", "action": "deny"}, {"notes.txt": old})
+    project.open({"notes": ["notes.txt"]})
+    assert project.write("notes.txt", "A heading\n" + old).denial is None
+    assert "line 3002" in project.write("notes.txt", "A heading\n" + old + "é TODO\n").denial
+
+
+def test_a_long_file_gets_the_verdicts_of_a_short_one(blank):
+    after_start = {"inside": {"kind": "expression_statement", "follows": {"pattern": "ob_start();", "stopBy": "end"}}}
+    project = guarded(blank, {**DUMP, "not": after_start}, languages=["php"])
+    for count in (2, 200):
+        project.put("a.php", "<?php\n" + "var_dump('é'); " * count + "\nob_start();\n" + "var_dump(1);\n" * count)
+        findings = project.json("lint", "a.php")["findings"]
+        assert [(it["line"], it["column"]) for it in findings] == [(2, 1 + 15 * n) for n in range(count)]

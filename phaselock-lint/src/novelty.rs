@@ -1,8 +1,11 @@
 //! Tells new findings from old ones, however lines have moved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use crate::{Finding, finding::OWN_TOOL};
+
+/// A finding is compared with at most this many old ones that have the same lines around them.
+const MOST_TRIED: usize = 100;
 
 /// Records the source around each finding of one file. [`only_new`] compares by that.
 pub fn anchor<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, source: &str) {
@@ -19,43 +22,63 @@ pub fn anchor<'a>(findings: impl IntoIterator<Item = &'a mut Finding>, source: &
 /// The findings of one file that were not already in `old`. Each old finding cancels at most one
 /// current finding, so a second copy of an old mistake is new.
 pub fn only_new(now: Vec<Finding>, old: &[Finding]) -> Vec<Finding> {
-    let mut unclaimed = HashMap::<_, Vec<&Finding>>::new();
-    old.iter().for_each(|finding| unclaimed.entry(kind(finding)).or_default().push(finding));
+    let mut old: Vec<_> = old.iter().map(|finding| (kind(finding), finding)).collect();
     let mut now: Vec<_> = now.into_iter().map(|finding| (kind(&finding), finding)).collect();
     // The most similar pairs cancel first, so that of two equal lines the added one is reported.
-    let likenesses: [fn(&Finding, &Finding) -> bool; 4] = [
-        |a, b| a.anchor == b.anchor,
-        |a, b| a.anchor[..2] == b.anchor[..2] || a.anchor[1..] == b.anchor[1..],
-        |a, b| a.anchor[1] == b.anchor[1],
-        is_same_name_on_an_edited_line,
-    ];
-    for alike in likenesses {
-        now.retain(|(kind, finding)| {
-            let Some(olds) = unclaimed.get_mut(kind) else { return true };
-            olds.iter().position(|old| alike(old, finding)).map(|n| olds.swap_remove(n)).is_none()
-        });
+    // Each step names the lines that must be equal: above, the finding's own, and below.
+    for lines in [&[0, 1, 2][..], &[0, 1], &[1, 2], &[1]] {
+        cancel(&mut now, &mut old, lines, |_, _| true);
     }
+    cancel(&mut now, &mut old, &[0, 2], is_same_name_on_an_edited_line);
     now.into_iter().map(|(_, finding)| finding).collect()
+}
+
+type Kind = (String, String, String);
+
+/// Removes each pair of one kind that agrees in these lines of its anchor, and is `alike`.
+fn cancel(
+    now: &mut Vec<(Kind, Finding)>,
+    old: &mut Vec<(Kind, &Finding)>,
+    lines: &[usize],
+    alike: fn(&Finding, &Finding) -> bool,
+) {
+    if now.is_empty() || old.is_empty() {
+        return;
+    }
+    fn key<'a>(kind: &'a Kind, it: &'a Finding, lines: &[usize]) -> (&'a Kind, Vec<&'a str>) {
+        (kind, lines.iter().map(|n| &*it.anchor[*n]).collect())
+    }
+    let mut unclaimed = HashMap::<_, VecDeque<usize>>::new();
+    for (n, (kind, finding)) in old.iter().enumerate() {
+        unclaimed.entry(key(kind, finding, lines)).or_default().push_back(n);
+    }
+    let claims = now.iter().map(|(kind, finding)| {
+        let others = unclaimed.get_mut(&key(kind, finding, lines))?;
+        others.remove(others.iter().take(MOST_TRIED).position(|n| alike(old[*n].1, finding))?)
+    });
+    let claims: Vec<_> = claims.collect();
+    let claimed: HashSet<_> = claims.iter().flatten().collect();
+    let (mut claims, mut numbers) = (claims.iter(), 0..);
+    now.retain(|_| claims.next().is_some_and(Option::is_none));
+    old.retain(|_| numbers.next().is_some_and(|n| !claimed.contains(&n)));
 }
 
 /// The tool, code and message, which two findings must share to be the same. Digits are left out
 /// of the message, because it may quote a line number or a length that has changed.
-fn kind(finding: &Finding) -> (String, String, String) {
+fn kind(finding: &Finding) -> Kind {
     let message = finding.message.replace(|c: char| c.is_ascii_digit(), "");
     (finding.tool.clone(), finding.rule.clone(), message)
 }
 
-/// Whether a linter objects to the same quoted name on a line that was edited in place: the
-/// neighbouring lines are unchanged, and so is at least half of the line.
+/// Whether a linter objects to the same quoted name on a line that was edited in place, so that
+/// at least half of it is unchanged.
 fn is_same_name_on_an_edited_line(old: &Finding, new: &Finding) -> bool {
     let (before, after) = (old.anchor[1].as_bytes(), new.anchor[1].as_bytes());
     let start = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let end = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
-    let same_place = old.anchor[0] == new.anchor[0] && old.anchor[2] == new.anchor[2];
     old.tool != OWN_TOOL
         && old.message == new.message
         && old.message.contains(['`', '\'', '"', '$'])
-        && same_place
         && 2 * (start + end) >= before.len()
 }
 

@@ -2,12 +2,16 @@
 //! that the agent must not run.
 
 mod command;
+#[cfg(feature = "grammars")]
+mod compile;
 mod invocation;
 mod on_commands;
 mod planned;
 #[cfg(feature = "grammars")]
 mod spelling;
 mod sql;
+#[cfg(feature = "grammars")]
+mod surroundings;
 #[cfg(feature = "grammars")]
 mod syntax;
 #[cfg(feature = "grammars")]
@@ -18,6 +22,7 @@ mod xml;
 use std::path::Path;
 
 use invocation::Invocation;
+use memchr::{memchr_iter, memmem};
 use on_commands::Lines;
 use phaselock_glob::Dialect;
 use regex::RegexBuilder;
@@ -28,6 +33,9 @@ pub(crate) use self::syntax::php_error;
 use crate::{Error, Finding, Severity, anchor, finding::OWN_TOOL, language_of};
 
 const PARSED_LANGUAGES: [&str; 5] = ["php", "javascript", "typescript", "python", "rust"];
+
+/// A regex can match at every character, and each finding takes memory.
+const MOST_REGEX_HITS: usize = 100_000;
 
 /// One check, ready to store or to run. Nothing is compiled until a file needs it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -269,9 +277,9 @@ impl Check {
     ) -> Result<Vec<Finding>, Error> {
         let source = source.trim_start_matches('\u{feff}');
         let lower = source.to_ascii_lowercase();
-        let may_match = |check: &&Self| {
-            check.needles.is_empty() || check.needles.iter().any(|n| lower.contains(n))
-        };
+        let occurs = |text: &String| memmem::find(lower.as_bytes(), text.as_bytes()).is_some();
+        let may_match =
+            |check: &&Self| check.needles.is_empty() || check.needles.iter().any(occurs);
         let checks: Vec<_> =
             checks.iter().filter(may_match).filter(|check| check.concerns(path)).collect();
         let trees = checks.iter().filter_map(|check| match &check.matcher {
@@ -327,15 +335,27 @@ fn regex_hits(pattern: &str, source: &str) -> Result<Vec<Hit>, String> {
         .crlf(true)
         .build()
         .map_err(|e| e.to_string())?;
-    let (mut line, mut line_start, mut counted) = (1, 0, 0);
-    let hit = |found: regex::Match| {
-        for (at, _) in source[counted..found.start()].match_indices('\n') {
-            (line, line_start) = (line + 1, counted + at + 1);
-        }
-        counted = found.start();
-        (line, source[line_start..counted].chars().count() as u32 + 1, None)
+    let starts = regex.find_iter(source).map(|found| found.start());
+    let hits = hits_at(source, starts.take(MOST_REGEX_HITS + 1));
+    match hits.len() > MOST_REGEX_HITS {
+        true => Err(format!("it matches more than {MOST_REGEX_HITS} times in one file")),
+        false => Ok(hits),
+    }
+}
+
+/// The line and the column of each offset, in one pass. The offsets must be in order.
+fn hits_at(source: &str, offsets: impl IntoIterator<Item = usize>) -> Vec<Hit> {
+    let (mut line, mut column, mut counted) = (1, 1, 0);
+    let hit = |offset: usize| {
+        let passed = source.get(counted..offset).unwrap_or_default();
+        let last_line = passed.rsplit_once('\n').map(|(_, last)| last);
+        line += memchr_iter(b'\n', passed.as_bytes()).count() as u32;
+        column =
+            last_line.map_or(column, |_| 1) + last_line.unwrap_or(passed).chars().count() as u32;
+        counted += passed.len();
+        (line, column, None)
     };
-    Ok(regex.find_iter(source).take(1000).map(hit).collect())
+    offsets.into_iter().map(hit).collect()
 }
 
 /// Words such that every match of the ast-grep rule contains at least one. `None` means that the

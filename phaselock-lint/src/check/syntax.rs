@@ -1,14 +1,27 @@
 //! ast-grep rules over tree-sitter's trees.
 
-use std::{borrow::Cow, collections::HashMap, error::Error, ops::Range};
+use std::{collections::HashMap, ops::Range};
 
-use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
-use ast_grep_core::{Matcher, Node, Pattern, matcher::MatcherExt, tree_sitter::LanguageExt};
+use ast_grep_config::RuleCore;
+use ast_grep_core::{Matcher, Pattern, matcher::MatcherExt, tree_sitter::LanguageExt};
 use ast_grep_language::SupportLang;
 use serde_json::Value;
 
-use super::{Hit, needles, spelling::Spellings, template};
+use super::{
+    Hit,
+    compile::compile,
+    hits_at, needles,
+    spelling::Spellings,
+    surroundings::{Node, Remembering},
+    template,
+};
 use crate::{extension_for, language::extension, language_of};
+
+/// From this many rules on, a second thread compiles them while the first parses the file.
+const WORTH_A_THREAD: usize = 16;
+
+/// From this many candidates on, it pays to compile a rule again in a form that remembers.
+const WORTH_REMEMBERING: usize = 64;
 
 /// The grammar for a file. Only these grammars are linked in, and ast-grep panics on any other.
 fn grammar(path: &str) -> Option<SupportLang> {
@@ -23,20 +36,11 @@ fn grammar(path: &str) -> Option<SupportLang> {
     })
 }
 
-fn compile(tree: &str, grammar: SupportLang) -> Result<RuleCore, String> {
-    let rule: SerializableRuleCore =
-        serde_json::from_str(tree).map_err(|error| error.to_string())?;
-    rule.get_matcher(DeserializeEnv::new(grammar)).map_err(|error| {
-        let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-        causes.map(ToString::to_string).collect::<Vec<_>>().join(" ")
-    })
-}
-
 pub(super) fn validate(tree: &str, languages: &[&str], one_is_enough: bool) -> Result<(), String> {
     let value: Value = serde_json::from_str(tree).map_err(|error| error.to_string())?;
     let try_in = |language: &&str| {
         let grammar = grammar(&format!("a.{}", extension_for(language)))?;
-        let parses = compile(tree, grammar).and_then(|_| all_parse(&value, grammar));
+        let parses = compile(&value, grammar).and_then(|_| all_parse(&value, grammar));
         Some(parses.map_err(|fault| format!("it does not compile as {language}: {fault}")))
     };
     let outcomes: Vec<_> = languages.iter().filter_map(try_in).collect();
@@ -111,44 +115,63 @@ pub(super) fn hits(rules: &[&str], path: &str, source: &str) -> Vec<Result<Vec<H
     let Some(grammar) = grammar(path).filter(|_| !rules.is_empty()) else { return Vec::new() };
     let source =
         if grammar == SupportLang::Php { template::only_code(source) } else { source.to_owned() };
-    let spellings =
-        if grammar == SupportLang::Php { Spellings::of(&source) } else { Default::default() };
-    let (tree, lower) = (grammar.ast_grep(&source), source.to_ascii_lowercase());
-    let (rules, places): (Vec<_>, Vec<_>) =
-        rules.iter().map(|rule| prepare(rule, &spellings, &lower)).unzip();
-    let anywhere = Places::union(&places);
+    let prepare_all = || {
+        let spellings =
+            if grammar == SupportLang::Php { Spellings::of(&source) } else { Default::default() };
+        let lower = source.to_ascii_lowercase();
+        Vec::from_iter(rules.iter().map(|rule| Prepared::new(rule, grammar, &spellings, &lower)))
+    };
+    let (tree, rules) = std::thread::scope(|scope| {
+        let start = || std::thread::Builder::new().spawn_scoped(scope, prepare_all).ok();
+        let helper = (rules.len() >= WORTH_A_THREAD).then(start).flatten();
+        let tree = grammar.ast_grep(&source);
+        (tree, helper.and_then(|helper| helper.join().ok()).unwrap_or_else(prepare_all))
+    });
+    let anywhere = Places::union(rules.iter().map(|rule| &rule.places));
     let (mut by_kind, mut pending) = (HashMap::<usize, Vec<_>>::new(), vec![tree.root()]);
     while let Some(node) = pending.pop() {
         pending.extend(node.children().filter(|child| anywhere.meet(&child.range())));
         by_kind.entry(node.kind_id().into()).or_default().push((node.range(), node));
     }
-    let hits = |(rule, places): (&Cow<str>, &Places)| {
-        let matcher = compile(rule, grammar)?;
+    let hits = |Prepared { stored, compiled, places }| {
+        let matcher: RuleCore = compiled?;
         let kinds = matcher.potential_kinds();
         let nodes = by_kind
             .iter()
             .filter(|(kind, _)| kinds.as_ref().is_none_or(|kinds| kinds.contains(**kind)));
-        let found = nodes.flat_map(|(_, nodes)| nodes).filter(|(range, node)| {
-            places.meet(range) && matcher.match_node(node.clone()).is_some()
-        });
-        let place = |(_, node): &(_, Node<_>)| {
-            (node.start_pos().line() as u32 + 1, node.start_pos().column(node) as u32 + 1, None)
+        let nodes: Vec<_> =
+            nodes.flat_map(|(_, nodes)| nodes).filter(|(range, _)| places.meet(range)).collect();
+        let remembering = (nodes.len() >= WORTH_REMEMBERING)
+            .then(|| Remembering::new(&stored, &matcher, grammar))
+            .flatten();
+        let matches = |node: &Node| match &remembering {
+            Some(remembering) => remembering.matches(node),
+            None => matcher.match_node(node.clone()).is_some(),
         };
-        Ok(found.map(place).collect())
+        let found = nodes.into_iter().filter(|(_, node)| matches(node));
+        let mut starts: Vec<_> = found.map(|(range, _)| range.start).collect();
+        starts.sort_unstable();
+        Ok(hits_at(&source, starts))
     };
-    rules.iter().zip(&places).map(hits).collect()
+    rules.into_iter().map(hits).collect()
 }
 
-/// Widens a stored rule to the file's spellings, and finds where its words occur in the file.
-fn prepare<'a>(
-    stored: &'a str,
-    spellings: &Spellings,
-    lower_source: &str,
-) -> (Cow<'a, str>, Places) {
-    // Invalid JSON is reported later, when the rule is compiled.
-    let mut rule: Value = serde_json::from_str(stored).unwrap_or_default();
-    let text = if spellings.widen(&mut rule) { rule.to_string().into() } else { stored.into() };
-    (text, Places::of(&rule["rule"], lower_source))
+/// A rule, ready for one file.
+struct Prepared {
+    stored: Value,
+    compiled: Result<RuleCore, String>,
+    places: Places,
+}
+
+impl Prepared {
+    /// Widens a stored rule to the file's spellings, and finds where its words occur in the file.
+    fn new(stored: &str, grammar: SupportLang, spellings: &Spellings, lower_source: &str) -> Self {
+        // What is not JSON becomes null, which does not compile.
+        let mut stored: Value = serde_json::from_str(stored).unwrap_or_default();
+        spellings.widen(&mut stored);
+        let places = Places::of(&stored["rule"], lower_source);
+        Self { compiled: compile(&stored, grammar), stored, places }
+    }
 }
 
 /// The sorted offsets at which a rule's required words occur, or `None` if it requires no word.
@@ -165,8 +188,8 @@ impl Places {
         Self::sorted(words.map(|words| words.iter().flat_map(starts).collect()))
     }
 
-    fn union(all: &[Self]) -> Self {
-        let lists = all.iter().map(|places| places.0.as_deref()).collect::<Option<Vec<_>>>();
+    fn union<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        let lists = all.map(|places| places.0.as_deref()).collect::<Option<Vec<_>>>();
         Self::sorted(lists.map(|lists| lists.concat()))
     }
 
