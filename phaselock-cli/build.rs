@@ -17,6 +17,15 @@ fn archive(name: &str) -> Option<String> {
     path.starts_with('/').then(|| format!("\"{}\" ", path.trim()))
 }
 
+/// A linker script that gathers the functions of `hot-code.txt`. A process pays for each stretch of
+/// the binary that it touches, and they would otherwise lie all over it.
+fn hot_code_first() -> String {
+    let names = include_str!("hot-code.txt").lines().filter(|line| !line.starts_with('#'));
+    let rule = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
+    let rules: String = names.map(rule).collect();
+    format!("SECTIONS {{ .text.hot : {{\n{rules}}} }} INSERT BEFORE .text;\n")
+}
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=PHASELOCK_LINK_DYNAMICALLY");
     let is = |name, value| env::var(name).is_ok_and(|found| found == value);
@@ -29,13 +38,15 @@ fn main() -> io::Result<()> {
     }
     // A position-independent binary must relocate its tables on every start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
+    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    fs::write(folder.join("hot.ld"), hot_code_first())?;
+    println!("cargo::rustc-link-arg-bins=-T{}", folder.join("hot.ld").display());
     let script = |(name, archives): &(&'static str, &[&str])| {
         Some((*name, archives.iter().map(|name| archive(name)).collect::<Option<String>>()?))
     };
     let Some(scripts) = REPLACEMENTS.iter().map(script).collect::<Option<Vec<_>>>() else {
         return Ok(());
     };
-    let folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     scripts.iter().try_for_each(|(name, archives)| {
         fs::write(folder.join(name), format!("GROUP({archives})"))
     })?;

@@ -1,13 +1,10 @@
 //! `phaselock hook`: reads a host's payload and prints the reply, always before the host times out.
 
-use std::{
-    io::{Read, Write},
-    process::ExitCode,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{io::Read, process::ExitCode, time::Duration};
 
-use phaselock_core::{Host, LARGEST_PAYLOAD, Reply};
+use phaselock_core::{Host, LARGEST_PAYLOAD};
+
+use crate::deadline;
 
 /// When the hook stops waiting for the engine. It must be under the time-out of 60 seconds that
 /// `init` writes into the hosts' settings.
@@ -16,16 +13,6 @@ const DEADLINE: Duration = Duration::from_secs(50);
 /// How long a stop waits for a decision if its command has no `--wait`, as one that the first
 /// release installed does not. It must be under the deadline.
 const SHORT_WAIT: Duration = Duration::from_secs(45);
-
-/// Prints the reply and exits. The main thread and the deadline's thread may both call this, and
-/// the lock lets only the first one print.
-fn finish(reply: &Reply) -> ! {
-    static FIRST: Mutex<()> = Mutex::new(());
-    let _first = FIRST.lock();
-    let _ = std::io::stdout().write_all(reply.stdout.as_bytes());
-    let _ = std::io::stderr().write_all(reply.stderr.as_bytes());
-    std::process::exit(reply.exit_code.into())
-}
 
 /// `arguments` are `[EVENT] [--wait SECONDS]`.
 pub fn run(host: &str, arguments: &[String]) -> ExitCode {
@@ -56,11 +43,7 @@ pub fn run(host: &str, arguments: &[String]) -> ExitCode {
         environment.longest_wait = wait.unwrap_or(SHORT_WAIT);
         environment.is_waiting_hook = wait.is_some();
     });
-    let call = Arc::new((engine, event, payload));
-    let late = Arc::clone(&call);
-    let _ = std::thread::Builder::new().spawn(move || {
-        std::thread::sleep(DEADLINE.saturating_add(wait.unwrap_or_default()));
-        finish(&late.0.overdue_reply(host, late.1.as_deref(), &late.2));
-    });
-    finish(&call.0.hook(host, call.1.as_deref(), &call.2))
+    let late = engine.overdue_reply(host, event.as_deref(), &payload);
+    deadline::set(DEADLINE.saturating_add(wait.unwrap_or_default()), late);
+    deadline::finish(&engine.hook(host, event.as_deref(), &payload))
 }

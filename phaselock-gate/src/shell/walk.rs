@@ -93,8 +93,8 @@ pub(super) fn analyse(
         Language::Bash => drop(walker.script(command)),
         Language::PowerShell => walker.powershell(command),
     }
-    // Some hosts do not say which shell they use. Bash would not find a cmdlet, and PowerShell would
-    // run it, so the text must only read in both.
+    // Some hosts do not say which shell they use. Bash would not find a cmdlet, and PowerShell
+    // would run it, so the text must only read in both.
     if walker.has_cmdlets && matches!(language, Language::Bash) && !walker.found.opaque {
         let in_powershell = analyse(shell, command, Language::PowerShell);
         walker.found.opaque = !in_powershell.is_ok_and(|found| found.only_reads());
