@@ -10,6 +10,7 @@ use phaselock_gate::shell::Analysis;
 
 use super::{
     comparison::{self, Aftermath},
+    early::{self, Early},
     git_moves, kept, strays,
 };
 use crate::{
@@ -76,8 +77,9 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
             .transpose()?,
         ..RunningCommand::default()
     };
+    let early = Early::take(project, &store::current(project)?, None);
     store::update(project, |state| {
-        let before = snapshot::take(project)?;
+        let before = early::or_fresh(early, project, state, None)?;
         warn_if_full(project, state, &before);
         state.commands_seen += 1;
         let undone = |strays: &BTreeMap<String, Stray>| {
@@ -119,6 +121,10 @@ fn warn_if_full(project: &Project, state: &mut State, snapshot: &Snapshot) {
 /// Compares the work tree with how it was before the call. The second firing of a hook finds no
 /// record, and does nothing.
 pub fn end(project: &Project, call: &str, text: &str) -> Result<Aftermath> {
+    let early = store::current(project).ok().and_then(|state| {
+        let before = snapshot::load(project, &state.running.get(call)?.snapshot).ok()?;
+        Early::take(project, &state, Some(&before))
+    });
     let outcome = store::update(project, |state| {
         let mut aftermath = Aftermath::default();
         let Some(running) = state.running.remove(call) else {
@@ -127,7 +133,7 @@ pub fn end(project: &Project, call: &str, text: &str) -> Result<Aftermath> {
             }
             return Ok(aftermath);
         };
-        finish(project, state, running, text, &mut aftermath).map(|()| aftermath)
+        finish(project, state, running, text, early, &mut aftermath).map(|()| aftermath)
     });
     if outcome.is_err() {
         store::update(project, |state| {
@@ -143,15 +149,18 @@ fn finish(
     state: &mut State,
     mut running: RunningCommand,
     text: &str,
+    mut early: Option<Early>,
     aftermath: &mut Aftermath,
 ) -> Result<()> {
     if let Some(undo) = running.undo.take() {
         aftermath.notes.push(undo_decisions(project, state, *undo, &running)?);
+        early = None;
     }
     // Where the first comparison failed, a person may have gone on working since.
     let is_late = running.has_ended;
-    comparison::run(project, state, &running, text, is_late, aftermath)?;
+    comparison::run(project, state, &running, text, is_late, early, aftermath)?;
     if running.number.is_multiple_of(COMMANDS_BETWEEN_SWEEPS) {
+        state.revision += 1;
         objects::sweep(project, state);
         kept::sweep(project);
     }
@@ -199,10 +208,10 @@ pub fn catch_up(
             let Some(mut running) = state.running.remove(&call) else { continue };
             let text = running.text.clone();
             if running.has_ended {
-                finish(project, state, running, &text, &mut aftermath)?;
+                finish(project, state, running, &text, None, &mut aftermath)?;
                 continue;
             } else if is_finished(&running) || is_due(&running, occasion, conversation) {
-                comparison::run(project, state, &running, &text, true, &mut aftermath)?;
+                comparison::run(project, state, &running, &text, true, None, &mut aftermath)?;
                 running.compared_at = Some(occasion);
             }
             // A record outlasts one turn, in case the command's end is still reported.

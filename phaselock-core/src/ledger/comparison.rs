@@ -9,8 +9,11 @@ use std::{
 use phaselock_gate::{Class, Consequence, FoundChange, judge_change};
 
 use super::{
-    discards, exploration, git_moves, git_record::GitRecord, housekeeping, mentions, source_edits,
-    strays,
+    discards,
+    early::{self, Early},
+    exploration, git_moves,
+    git_record::GitRecord,
+    housekeeping, mentions, source_edits, strays,
 };
 use crate::{
     access::{self, targets},
@@ -55,13 +58,15 @@ pub fn run(
     running: &RunningCommand,
     text: &str,
     is_late: bool,
+    early: Option<Early>,
     aftermath: &mut Aftermath,
 ) -> Result<()> {
     let Ok(before) = snapshot::load(project, &running.snapshot) else {
         aftermath.notes.push(strays::hold_lost_state(project, state));
         return Ok(());
     };
-    let compared = Compared { running, text, before, after: snapshot::take(project)? };
+    let after = early::or_fresh(early, project, state, Some(&before))?;
+    let compared = Compared { running, text, before, after };
     let Compared { before, after, .. } = &compared;
     let mut paths = compare::candidates(project, before, after)?;
     paths.retain(|path| classify(path) != Class::Draft);

@@ -130,10 +130,9 @@ fn bring_back(
             && other.after.is_none()
             && !version::has_copy(project, other.before.as_ref())
     };
-    if let Some((lost, _)) = decisions
-        .strays()
-        .find(lacks_copy)
-        .filter(|_| stray.before.is_none() && !version::has_copy(project, stray.after.as_ref()))
+    if stray.before.is_none()
+        && !version::has_copy(project, stray.after.as_ref())
+        && let Some((lost, _)) = decisions.strays().find(lacks_copy)
     {
         return refuse(format!("it may be all that is left of {lost}, of which there is no copy"));
     }
@@ -145,10 +144,10 @@ fn bring_back(
 
 /// A file that is too large to copy, if the command only renamed it: its new name and its old one.
 fn large_move(project: &Project, decisions: &Decisions, path: &str) -> Option<(String, String)> {
-    let gone = decisions.strays().filter(|(old, _)| project.file(old).symlink_metadata().is_err());
-    let mut gone = gone.filter_map(|(old, stray)| {
+    let large = decisions.strays().filter_map(|(old, stray)| {
         Some((old, stray.before.as_ref().filter(|it| it.mode == Mode::Unsaved)?))
     });
+    let mut gone = large.filter(|(old, _)| project.file(old).symlink_metadata().is_err());
     gone.find_map(|(old, before)| {
         let stamp = String::from_utf8(objects::load(project, &before.digest).ok()?).ok()?;
         let mut new =

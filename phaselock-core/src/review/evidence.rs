@@ -278,6 +278,7 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
         queue::withdraw_overtaken(project, active, handoff)?;
         state.decisions.remark = None;
         let next = after_handing_in(project, state, handoff)?;
+        state.revision += 1;
         objects::sweep(project, state);
         Ok(next)
     })

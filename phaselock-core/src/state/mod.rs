@@ -32,6 +32,9 @@ pub struct State {
     /// The agent's commands that have started and not ended, by call.
     pub running: BTreeMap<String, RunningCommand>,
     pub commands_seen: u64,
+    /// Rises with whatever spoils a snapshot that is being taken outside the lock, other than a
+    /// change of the decisions.
+    pub revision: u64,
     /// Agent programs that have called a hook here.
     pub hosts: Vec<Process>,
     /// The branch that was checked out at the last look.
@@ -127,6 +130,7 @@ impl State {
 
     /// Tells the commands that are running that this change is not theirs.
     pub fn account_for(&mut self, path: &str, version: Option<&Version>) {
+        self.revision += 1;
         for running in self.running.values_mut() {
             running.accounted_for.insert(path.to_owned(), version.cloned());
         }

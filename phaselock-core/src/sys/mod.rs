@@ -7,3 +7,5 @@ pub mod ignore_files;
 
 pub mod platform;
 pub mod processes;
+#[cfg(target_os = "linux")]
+pub mod stamps;

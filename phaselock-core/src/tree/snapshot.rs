@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     objects, routine,
+    status::{self, Remembered},
     version::{self, Version},
     watched,
 };
@@ -35,6 +36,8 @@ pub struct Snapshot {
     pub stashes: Vec<String>,
     #[serde(default)]
     overlooked: Overlooked,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    remembered: Option<Remembered>,
 }
 
 /// The files that git was told not to look at, which `git status` leaves out.
@@ -82,13 +85,38 @@ impl Snapshot {
 
 /// One `git status`, and a read of each differing file that changed since the last snapshot.
 pub fn take(project: &Project) -> Result<Snapshot> {
+    take_with(project, |remembered| Ok((status::of_all(project.git())?, remembered)))
+}
+
+/// As [`take`], but quicker in a large work tree. After a command, `before` is the snapshot from
+/// before it.
+pub fn take_for_command(project: &Project, before: Option<&Snapshot>) -> Result<Snapshot> {
+    #[cfg(target_os = "linux")]
+    return take_with(project, |latest| {
+        // The command could have tampered with the latest snapshot, but not with a sealed one.
+        let remembered = before.map_or(latest, |before| before.remembered.clone());
+        super::quick_status::read(project, remembered, before.is_none())
+    });
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = before;
+        take(project)
+    }
+}
+
+fn take_with(
+    project: &Project,
+    ask_git: impl FnOnce(Option<Remembered>) -> Result<(Vec<String>, Option<Remembered>)>,
+) -> Result<Snapshot> {
     local::prepare(project)?;
-    let (mut snapshot, mut paths) = (Snapshot::default(), watched::always_watched(project));
-    read_status(project, "", &mut snapshot, &mut paths)?;
     let last =
         files::read_source(&project.local("last-snapshot")).and_then(|id| load(project, &id).ok());
-    let (Snapshot { files: mut last, overlooked, .. }, mut to_read) =
+    let (Snapshot { files: mut last, overlooked, remembered, .. }, mut to_read) =
         (last.unwrap_or_default(), Vec::new());
+    let (records, remembered) = ask_git(remembered)?;
+    let mut snapshot = Snapshot { remembered, ..Snapshot::default() };
+    let mut paths = watched::always_watched(project);
+    read_status(project, "", &records, &mut snapshot, &mut paths)?;
     snapshot.overlooked = overlooked_now(project, overlooked)?;
     paths.extend(snapshot.overlooked.paths.iter().cloned());
     for path in paths {
@@ -164,6 +192,7 @@ pub fn load(project: &Project, id: &str) -> Result<Snapshot> {
 fn read_status(
     project: &Project,
     prefix: &str,
+    records: &[String],
     snapshot: &mut Snapshot,
     paths: &mut BTreeSet<String>,
 ) -> Result<()> {
@@ -174,28 +203,20 @@ fn read_status(
         .and_then(|top| folder.strip_prefix(top).ok())
         .filter(|inner| *inner != Path::new(""));
     let inner = inner.map_or(String::new(), |inner| slashed(inner) + "/");
-    let flags = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall \
-     --ignored=matching --ignore-submodules=none -- .";
-    for record in git.names(&flags.split(' ').collect::<Vec<_>>())? {
+    for record in records {
         if let Some(head) = record.strip_prefix("# branch.oid ") {
             snapshot
                 .heads
                 .extend((head != "(initial)").then(|| (prefix.to_owned(), head.to_owned())));
         }
-        let (kind, fields) = match record.as_bytes().first() {
-            Some(kind @ b'1') => (kind, 9),
-            Some(kind @ b'u') => (kind, 11),
-            Some(kind @ (b'?' | b'!')) => (kind, 2),
-            _ => continue,
-        };
-        let Some(name) =
-            record.splitn(fields, ' ').last().and_then(|name| name.strip_prefix(&inner))
-        else {
+        let Some(name) = status::path_in(record).and_then(|name| name.strip_prefix(&inner)) else {
             continue;
         };
+        let kind = &record.as_bytes()[0];
         let path = format!("{prefix}{name}");
         let is_repository = path.ends_with('/')
-            || (fields > 2 && record.split(' ').nth(2).is_some_and(|sub| sub.starts_with('S')));
+            || (b"1u".contains(kind)
+                && record.split(' ').nth(2).is_some_and(|sub| sub.starts_with('S')));
         if is_under(&path, LOCAL) || routine::is_litter(&path) {
             continue;
         } else if *kind == b'!' {
@@ -208,7 +229,9 @@ fn read_status(
             }
         } else if is_repository {
             if is_watched_repository(project, &project.file(&path)) {
-                read_status(project, &format!("{}/", path.trim_end_matches('/')), snapshot, paths)?;
+                let prefix = format!("{}/", path.trim_end_matches('/'));
+                let records = status::of_all(Git::at(&project.file(&prefix)))?;
+                read_status(project, &prefix, &records, snapshot, paths)?;
             }
         } else {
             snapshot.conflicted.extend((*kind == b'u').then(|| path.clone()));

@@ -1,0 +1,43 @@
+//! A snapshot that is taken before the state is locked, so that commands which run side by side do
+//! not wait for one another's.
+
+use crate::{
+    error::Result,
+    project::Project,
+    state::State,
+    text::json,
+    tree::snapshot::{self, Snapshot},
+};
+
+pub struct Early {
+    /// What the state said when the snapshot began.
+    basis: String,
+    snapshot: Snapshot,
+}
+
+fn basis(state: &State) -> String {
+    json(&(state.revision, &state.decisions))
+}
+
+impl Early {
+    /// After a command, `before` is the snapshot from before it. A failure is left for
+    /// [`or_fresh`] to meet again and report.
+    pub fn take(project: &Project, state: &State, before: Option<&Snapshot>) -> Option<Self> {
+        let snapshot = snapshot::take_for_command(project, before).ok()?;
+        Some(Self { basis: basis(state), snapshot })
+    }
+}
+
+/// The snapshot to use while `state` is locked. An early one is dropped if a decision was made
+/// meanwhile, or Phaselock itself has written files or removed saved copies.
+pub fn or_fresh(
+    early: Option<Early>,
+    project: &Project,
+    state: &State,
+    before: Option<&Snapshot>,
+) -> Result<Snapshot> {
+    match early.filter(|early| early.basis == basis(state)) {
+        Some(early) => Ok(early.snapshot),
+        None => snapshot::take_for_command(project, before),
+    }
+}
