@@ -9,6 +9,7 @@ import gate
 import magento
 import retrieval
 import scoring
+import tenfold
 
 PARTS = {
     "gate": gate.decisions,
@@ -16,8 +17,10 @@ PARTS = {
     "lint": gate.linting,
     "desk": desk.page_and_watcher,
     "magento": magento.shop,
+    "tenfold": tenfold.every_command,
     "score": scoring.million_lines,
     "retrieval": retrieval.beside_the_stack,
+    "idle": retrieval.idle_prompts,
     "scale": retrieval.at_scale,
 }
 

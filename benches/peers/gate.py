@@ -56,6 +56,12 @@ def comparisons(folder: Path, _: Path) -> None:
         assert set(timings["the comparison after it"]["outputs"]) == {"{}\n"}
         for job in jobs:
             row(f"{count} files: {job['name']}", timings[job["name"]]["ms"], timings["git status"]["ms"])
+        status, before, after = (timings[job["name"]]["ms"] for job in jobs)
+        row(f"{count} files: both together", [sum(pair) for pair in zip(before, after, strict=True)], status)
+        for name, change in (("an edit", "date +%N >src/m1/f50.txt"), ("`git add`", "date +%N >new; git add new")):
+            timings = project.time([project.job("change", "sh", "-c", f"{change}; sleep 0.1"), *jobs[1:]] * 10)
+            before, after = (timings[job["name"]]["ms"] for job in jobs[1:])
+            row(f"{count} files: both, after {name}", [sum(pair) for pair in zip(before, after, strict=True)], status)
 
 
 def linting(folder: Path, _: Path) -> None:

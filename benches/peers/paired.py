@@ -19,6 +19,17 @@ EXPECTED = {
 }
 PROMPT = "Run a shell command with subprocess in Python, passing the user's input as an argument"
 WARM_UP = 10
+METHOD = """    public function step{0}(array $items): string
+    {{
+        $total = {1}($items[0]);
+        foreach ($items as $item) {{
+            $total .= {2}($this->format($item, {0}));
+        }}
+        $note = {3}($total);
+        return {4}($note);
+    }}
+
+"""
 
 
 def prepare(root: Path, binary: Path) -> Project:
@@ -69,6 +80,35 @@ def compare(folder: Path, old: Path, new: Path, rounds: int) -> None:
         print(f"{case:<26} old {median(before):8.3f} ms  new {median(after):8.3f} ms  new/old {ratio:.2f}")
 
 
+def with_200_checks(root: Path, binary: Path) -> Project:
+    """`all.php` breaks each check once, and `none.php` is as long and holds none of their words."""
+    front = "---\nid: R-{0}\nlanguages: [php]\ncheck: {{pattern: 'legacy_{0}($$$)'}}\n---\n# Do not\nNever.\n"
+    files = {f".phaselock/rules/R-{n:03}.md": front.format(f"{n:03}") for n in range(200)}
+    for name, call in (("all", "legacy"), ("none", "modern")):
+        methods = (METHOD.format(n, *(f"{call}_{4 * n + k:03}" for k in range(4))) for n in range(50))
+        files[f"{name}.php"] = f"<?php\nclass Cart\n{{\n{''.join(methods)}}}\n"
+    project = Project(
+        root, files, "--no-packs", "--no-model", binary=str(shutil.copy(binary, root.with_suffix(".bin")))
+    )
+    with open(root / ".phaselock/config.toml", "a") as config:
+        config.write("[linters.php]\nenabled = false\n")
+    return project
+
+
+def compare_checks(folder: Path, old: Path, new: Path, rounds: int) -> None:
+    """The checks' cost is the difference between linting a file that breaks them all and one that needs none."""
+    sides = {"old": with_200_checks(folder / "old-checks", old), "new": with_200_checks(folder / "new-checks", new)}
+    jobs = [
+        project.job(f"{side}: {name}", project.binary, "lint", "--json", f"{name}.php")
+        for side, project in sides.items()
+        for name in ("all", "none")
+    ]
+    timings = sides["old"].time(jobs * rounds)
+    assert all(output.count('"R-') == 200 for side in sides for output in timings[f"{side}: all"]["outputs"])
+    before, after = (median(timings[f"{side}: all"]["ms"]) - median(timings[f"{side}: none"]["ms"]) for side in sides)
+    print(f"{'200 matching checks':<26} old {before:8.3f} ms  new {after:8.3f} ms  new/old {after / before:.2f}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("old", type=Path, help="a release build to compare against")
@@ -77,3 +117,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         compare(Path(scratch).resolve(), options.old, options.new, options.rounds)
+        compare_checks(Path(scratch).resolve(), options.old, options.new, options.rounds)

@@ -55,9 +55,7 @@ def beside_the_stack(folder: Path, data: Path) -> None:
     rules, texts, stack = read(data / "corpus.jsonl"), prompts(data), Stack()
     project, ours = indexed(folder / "shop", rules)
     start = time.perf_counter()
-    vectors = stack.embed(
-        [rule["title"] + ". " + re.split("\n(?:Bad|Good|Example):", rule["text"])[0] for rule in rules]
-    )
+    vectors = stack.embed([re.split("\n(?:Bad|Good|Example):", rule["text"])[0] or rule["title"] for rule in rules])
     theirs = time.perf_counter() - start
     print(
         f"ONNX Runtime, embedding the same texts: {theirs:.1f} s; the whole build takes {ours / theirs:.2f} times that"
@@ -128,7 +126,7 @@ def at_scale(folder: Path, data: Path) -> None:
     """Every copy gets a word of its own, so that each of the 100,000 rules is embedded."""
     rules, texts = read(data / "corpus.jsonl"), prompts(data)
     copies = [
-        {**rule, "_id": f"{rule['_id']}-{n}", "title": f"{rule['title']} v{n}"} for n in range(10) for rule in rules
+        {**rule, "_id": f"{rule['_id']}-{n}", "text": f"v{n} {rule['text']}"} for n in range(10) for rule in rules
     ]
     (small, _), (large, _) = indexed(folder / "small", rules), indexed(folder / "large", copies[:100_000])
     forget(small)
@@ -139,3 +137,18 @@ def at_scale(folder: Path, data: Path) -> None:
     row(f"the prompt hook, {len(rules)} rules", timings["small"]["ms"])
     row("the prompt hook, 100000 rules", timings["large"]["ms"], timings["small"]["ms"])
     peak_memory(large, texts)
+
+
+def idle_prompts(folder: Path, data: Path) -> None:
+    """Real prompts against the shipped packs. They are read from `real-use/prompts.jsonl`, beside the data."""
+    labelled = read(data.with_name("real-use") / "prompts.jsonl")
+    files = {"src/app.py": "", "src/app.ts": "", "src/main.rs": ""}
+    project = Project(
+        folder / "shop", files, "--pack", "general,python,typescript,rust", "--model", str(TOOLS / "model")
+    )
+    project.run(PHASELOCK, "rules", "index")
+    forget(project)
+    kinds = ["needing" if it["relevant"] else "unsure" if it["acceptable"] else "idle" for it in labelled]
+    timings = project.time([prompt(project, kind, it["text"]) for kind, it in zip(kinds, labelled, strict=True)])
+    row("a real prompt that needs a rule", timings["needing"]["ms"])
+    row("a real prompt that needs none", timings["idle"]["ms"], timings["needing"]["ms"])

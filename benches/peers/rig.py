@@ -69,12 +69,15 @@ class Project:
 
     def approve_plan(self, text: str) -> None:
         self.put(".phaselock/plans/fix.md", text)
+        self.as_person(self.binary, "approve")
+
+    def as_person(self, *words: str) -> None:
+        """Runs a command at a terminal, and answers yes if it asks."""
         master, slave = pty.openpty()
-        words = [self.binary, "approve"]
         with subprocess.Popen(words, cwd=self.root, env=self.env, stdin=slave, stdout=subprocess.PIPE) as approving:
             # `approve` takes nothing that was typed before its question.
             shown = b""
-            while approving.stdout and b"[y/N]" not in shown and approving.poll() is None:
+            while approving.stdout and b"[y/N]" not in shown[-200:] and approving.poll() is None:
                 shown += os.read(approving.stdout.fileno(), 65536)
             os.write(master, b"y\n")
             approving.communicate()
