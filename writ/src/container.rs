@@ -21,6 +21,7 @@ const ALIGN: usize = 64;
 /// After this many pieces, a process is taken to be one that goes on searching.
 const PIECES_COPIED: usize = 2000;
 /// Mapping all of a section of this size costs less than copying many pieces of it.
+#[cfg(unix)]
 const SMALL_SECTION: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
