@@ -18,6 +18,8 @@ use crate::error::{Error, Result};
 
 const HEADER: usize = 48;
 const ALIGN: usize = 64;
+#[cfg(target_os = "linux")]
+const LARGE_PAGE: usize = 2 << 20;
 /// After this many pieces, a process is taken to be one that goes on searching.
 const PIECES_COPIED: usize = 2000;
 /// Mapping all of a section of this size costs less than copying many pieces of it.
@@ -78,6 +80,9 @@ impl Container {
         // SAFETY: `save` replaces these files by rename and never writes in place, so the mapped
         // bytes do not change. Their content is still treated as untrusted.
         let bytes = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
+        // Reading the header would otherwise bring the start of the file in as small pages for good.
+        #[cfg(target_os = "linux")]
+        let _ = bytes.advise_range(memmap2::Advice::HugePage, 0, bytes.len().min(LARGE_PAGE));
         let copying = cfg!(unix).then(|| (file, PIECES_COPIED.into()));
         Ok(Self { copying, ..Self::parse(format, bytes)? })
     }
@@ -109,7 +114,6 @@ impl Container {
     /// pages, mapping and unmapping them would take a fifth of a cold search's time.
     #[cfg(target_os = "linux")]
     pub fn prefer_large_pages(&self, first_section: usize, last_section: usize) {
-        const LARGE_PAGE: usize = 2 << 20;
         let start = self.sections[first_section].start / LARGE_PAGE * LARGE_PAGE;
         let end = self.sections[last_section].end.next_multiple_of(LARGE_PAGE);
         let length = end.min(self.bytes.len()).saturating_sub(start);

@@ -48,6 +48,9 @@ impl Published {
 
 /// Runs the model on the token ids, and returns the sum of the tokens' final states.
 pub(super) fn run(weights: &Weights, kernel: Kernel, ids: &[u32], two_threads: bool) -> Vec<f32> {
+    // The words' vectors lie just before the matrices. If one of them came from the disk first, it
+    // would bring the start of the matrices with it as small pages, which are slow to map.
+    std::hint::black_box(weights.layers[0].query_key_value.panels[0]);
     let parts: [Published; 2] = Default::default();
     let span = |ids: &[u32], first: usize, parts: &[Published], own: usize| {
         kernel.vectorised(

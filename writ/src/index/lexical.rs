@@ -21,7 +21,7 @@ const COMMONEST_COUNT: usize = 1000;
 /// turn them into parts of a score.
 pub(super) struct Lexical {
     bm25: Vec<f32>,
-    cover: Vec<f32>,
+    cover: Vec<u16>,
     bm25_scale: f32,
     cover_scale: f32,
 }
@@ -32,33 +32,25 @@ impl Lexical {
         Analyser::new(false).terms(text, &mut |key| keys.push(key.to_owned()));
         keys.sort_unstable();
         let padded = index.len().next_multiple_of(BLOCK);
-        let (mut bm25, mut cover, mut mass) = (vec![0.0; padded], vec![0.0; padded], 0.0);
+        let (mut bm25, mut cover, mut mass) = (zeros::<f32>(padded), zeros::<u16>(padded), 0.0);
         let commonest = (index.len() / COMMONEST_SHARE).max(COMMONEST_COUNT);
-        let add = |scores: &mut [f32], key: &[u8], weight: f32| -> Result<usize> {
-            let Some(postings) = index.postings(key)? else { return Ok(0) };
-            let mut impacts = postings.impacts().iter();
-            if impacts.len() > commonest {
-                return Ok(impacts.len());
-            }
-            postings.rules()?.iter().for_each(|n| {
-                if let (Some(score), Some(impact)) = (scores.get_mut(n as usize), impacts.next()) {
-                    *score += weight * f32::from(*impact);
-                }
-            });
-            Ok(postings.impacts().len())
-        };
         for repeats in keys.chunk_by(|a, b| a == b) {
             let (key, weight) = (&repeats[0], (repeats.len() as f32).sqrt());
-            if key[0] != Kind::Word as u8 {
-                if stages.pairs {
-                    add(&mut bm25, key, weight)?;
-                }
-            } else if stages.words {
-                let with_term = add(&mut bm25, key, weight)?;
+            let is_word = key[0] == Kind::Word as u8;
+            if !(if is_word { stages.words } else { stages.pairs }) {
+                continue;
+            }
+            let with_term = add(index, key, commonest, &mut bm25, |score, impact| {
+                *score += weight * f32::from(impact);
+            })?;
+            if is_word {
                 mass += weight * idf(index.len(), with_term.max(1));
-                if stages.title && with_term > 0 {
-                    add(&mut cover, &[&[Kind::Title as u8], &key[1..]].concat(), 1.0)?;
-                }
+            }
+            if is_word && stages.title && with_term > 0 {
+                let key = [&[Kind::Title as u8], &key[1..]].concat();
+                add(index, &key, commonest, &mut cover, |cover, impact| {
+                    *cover = cover.saturating_add(impact.into());
+                })?;
             }
         }
         let top = idf(index.len(), 1);
@@ -69,7 +61,7 @@ impl Lexical {
     }
 
     pub fn parts(&self, n: usize) -> (f32, f32) {
-        (self.bm25[n] * self.bm25_scale, self.cover[n] * self.cover[n] * self.cover_scale)
+        (self.bm25[n] * self.bm25_scale, f32::from(self.cover[n]).powi(2) * self.cover_scale)
     }
 
     pub fn best(&self, allowed: &[u32], count: usize) -> Vec<u32> {
@@ -90,7 +82,7 @@ impl Lexical {
                     let mut scores = [0; BLOCK];
                     for n in 0..BLOCK {
                         scores[n] = (bm25[n] * self.bm25_scale
-                            + cover[n] * cover[n] * self.cover_scale)
+                            + f32::from(cover[n]).powi(2) * self.cover_scale)
                             .to_bits();
                     }
                     best.offer(block, &scores, *allowed);
@@ -99,4 +91,31 @@ impl Lexical {
         );
         best.finish()
     }
+}
+
+/// Adds a term's impacts to its rules' scores, unless it is too common. Gives how many rules have it.
+fn add<T>(
+    index: &Index,
+    key: &[u8],
+    commonest: usize,
+    scores: &mut [T],
+    add_impact: impl Fn(&mut T, u8),
+) -> Result<usize> {
+    let Some(postings) = index.postings(key)? else { return Ok(0) };
+    if postings.count <= commonest {
+        postings.for_each(|rule, impact| {
+            if let Some(score) = scores.get_mut(rule) {
+                add_impact(score, impact);
+            }
+        })?;
+    }
+    Ok(postings.count)
+}
+
+/// The zeros are really written. A fresh page that is first read and then written would make the
+/// kernel map it twice.
+fn zeros<T: Copy + Default>(count: usize) -> Vec<T> {
+    let mut zeros = std::hint::black_box(Vec::with_capacity(count));
+    zeros.resize(count, T::default());
+    zeros
 }

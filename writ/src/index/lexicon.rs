@@ -1,17 +1,15 @@
-//! Terms and their postings. The FST maps a term to `count:u32 length:u32 roaring impacts[count]`.
+//! Scores the rules' terms, and builds the FST that leads from each term to its postings.
 
-use std::{borrow::Cow, collections::HashMap, ops::Range};
+use std::collections::HashMap;
 
 use rayon::prelude::*;
-use roaring::RoaringBitmap;
 
 use super::{
-    FORMAT,
+    postings,
     terms::{Analyser, Kind},
 };
 use crate::{
     Rule,
-    container::read_u32,
     error::{Error, Result},
 };
 
@@ -29,35 +27,6 @@ const BATCH: usize = 2048;
 /// a similar vector.
 pub(super) fn idf(rules: usize, with_term: usize) -> f32 {
     (1.0 + (rules.saturating_sub(with_term) as f32 + 0.5) / (with_term as f32 + 0.5)).ln() / 9.0
-}
-
-pub(super) struct Postings<'a> {
-    count: usize,
-    /// The bitmap of the rules, and then their impacts.
-    bytes: Cow<'a, [u8]>,
-}
-
-impl Postings<'_> {
-    pub fn rules(&self) -> Result<RoaringBitmap> {
-        RoaringBitmap::deserialize_from(&self.bytes[..self.bytes.len() - self.count])
-            .map_err(|_| FORMAT.damaged("its postings are unreadable"))
-    }
-
-    /// The term's score in each of its rules, in order. 255 stands for the largest idf.
-    pub fn impacts(&self) -> &[u8] {
-        &self.bytes[self.bytes.len() - self.count..]
-    }
-}
-
-/// The postings at an offset of the section, from which `piece` reads.
-pub(super) fn postings<'a>(
-    piece: impl Fn(Range<usize>) -> Option<Cow<'a, [u8]>>,
-    at: usize,
-) -> Option<Postings<'a>> {
-    let start = at.checked_add(8)?;
-    let head = piece(at..start)?;
-    let (count, length) = (read_u32(&head, 0)? as usize, read_u32(&head, 4)? as usize);
-    Some(Postings { count, bytes: piece(start..start + length + count)? })
 }
 
 /// One rule's terms with their counts in each field, and each kind's field lengths.
@@ -151,15 +120,10 @@ pub(super) fn build(rules: &[Rule]) -> Result<(Vec<u8>, Vec<u8>)> {
         lexicon
             .insert(key, bytes.len() as u64)
             .map_err(|error| Error::Invalid(error.to_string()))?;
-        let bitmap: RoaringBitmap = entries.iter().map(|(rule, _)| rule).collect();
-        bytes.extend((entries.len() as u32).to_le_bytes());
-        bytes.extend((bitmap.serialized_size() as u32).to_le_bytes());
-        bitmap
-            .serialize_into(&mut bytes)
-            .map_err(|_| FORMAT.damaged("a bitmap could not be written"))?;
-        bytes.extend(
-            entries.iter().map(|entry| (255.0 * impact(key, entries.len(), entry)).round() as u8),
-        );
+        let scored = |entry: &(u32, [u16; 4])| {
+            (entry.0, (255.0 * impact(key, entries.len(), entry)).round() as u8)
+        };
+        postings::write(&entries.iter().map(scored).collect::<Vec<_>>(), &mut bytes)?;
     }
     Ok((lexicon.into_inner().map_err(|error| Error::Invalid(error.to_string()))?, bytes))
 }

@@ -1,24 +1,32 @@
 //! Detects rules that are near duplicates of each other.
 
+use std::sync::OnceLock;
+
 use super::terms::Analyser;
 use crate::Rule;
 
-/// A rule's words in the form used for comparing. They are stemmed once, and can then be compared
-/// with any number of other rules.
+/// A rule's words in the form used for comparing. They are stemmed at most once, and only if
+/// another rule is near enough in length to be compared with it.
 #[derive(Clone, Debug)]
 pub(crate) struct Wording {
     pub id: String,
     pub conflicts_with: Vec<String>,
     length: usize,
-    stems: Vec<String>,
+    text: String,
+    stems: OnceLock<Vec<String>>,
 }
 
 impl Wording {
     pub fn new(rule: &Rule) -> Self {
         let length = rule.statement.len();
-        let text = if length < 20 { rule.embedding_text() } else { rule.statement.clone() };
-        let stems = Analyser::new(false).stems(&text[..text.floor_char_boundary(400)]);
-        Self { id: rule.id.clone(), conflicts_with: rule.conflicts_with.clone(), length, stems }
+        let mut text = if length < 20 { rule.embedding_text() } else { rule.statement.clone() };
+        text.truncate(text.floor_char_boundary(400));
+        let (id, conflicts_with) = (rule.id.clone(), rule.conflicts_with.clone());
+        Self { id, conflicts_with, length, text, stems: OnceLock::new() }
+    }
+
+    fn stems(&self) -> &[String] {
+        self.stems.get_or_init(|| Analyser::new(false).stems(&self.text))
     }
 
     /// Whether two rules say the same in nearly the same words.
@@ -29,8 +37,8 @@ impl Wording {
         {
             return false;
         }
-        let shared =
-            self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_ok()).count();
-        shared > 0 && shared * 5 >= (self.stems.len() + other.stems.len() - shared) * 4
+        let (own, others) = (self.stems(), other.stems());
+        let shared = own.iter().filter(|stem| others.binary_search(stem).is_ok()).count();
+        shared > 0 && shared * 5 >= (own.len() + others.len() - shared) * 4
     }
 }

@@ -8,6 +8,7 @@ mod fitted;
 mod lexical;
 mod lexicon;
 mod likeness;
+mod postings;
 mod search;
 mod terms;
 mod vectors;
@@ -19,6 +20,7 @@ pub use brief::Briefing;
 pub use build::IndexBuilder;
 pub use evidence::Grounds;
 pub(crate) use likeness::Wording;
+use postings::Postings;
 use roaring::RoaringBitmap;
 pub use search::{Hit, Query, Results, Signals, Stages};
 use serde::{Deserialize, Serialize};
@@ -208,14 +210,23 @@ impl Index {
         Ok(union)
     }
 
-    fn postings(&self, key: &[u8]) -> Result<Option<lexicon::Postings<'_>>> {
+    fn postings(&self, key: &[u8]) -> Result<Option<Postings<'_>>> {
         let found = crate::with_fst(self.bytes(Section::Lexicon), |fst| fst.get(key));
-        let Some(at) = found.ok_or(FORMAT.damaged("its lexicon is unreadable"))? else {
-            return Ok(None);
-        };
-        let postings =
-            lexicon::postings(|range| self.piece(Section::Postings, range), at.value() as usize);
-        postings.map(Some).ok_or(FORMAT.damaged("its postings are unreadable"))
+        let found = found.ok_or(FORMAT.damaged("its lexicon is unreadable"))?;
+        found.map(|at| Postings::at(self, at.value() as usize)).transpose()
+    }
+
+    /// How many of the `allowed` rules are for one of these languages.
+    fn count_for_languages(&self, allowed: &RoaringBitmap, names: &[String]) -> Result<u64> {
+        match names {
+            [name] if allowed.len() == self.len() as u64 => {
+                Ok(self.postings(&Kind::Language.key(name))?.map_or(0, |it| it.count as u64))
+            }
+            _ => {
+                let tagged = self.tagged(Kind::Language, names.iter().map(String::as_str))?;
+                Ok(allowed.intersection_len(&tagged))
+            }
+        }
     }
 
     /// The JSON of a rule. The numbers after the last rule's are those of the outlines.

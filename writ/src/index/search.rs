@@ -10,7 +10,6 @@ use super::{
     evidence::{self, Grounds},
     lexical::Lexical,
     lexicon::idf,
-    terms::Kind,
     vectors::Quantised,
     wordings,
 };
@@ -300,14 +299,12 @@ impl Index {
         let need = vector.filter(|_| has_own_model).map_or(0.0, evidence::need);
         let likeness = evidence::dot(vector.unwrap_or_default(), self.floats(Section::Mean));
         let rules = allowed.len() as usize;
-        let bound = allowed.difference_len(&self.tagged(Kind::Language, [""])?);
+        let bound = allowed.len().saturating_sub(self.count_for_languages(allowed, &[String::new()])?);
         let hit = |&Candidate { number, score, signals, words }| {
             let Label { id, title, languages } = self.read(number)?;
             let alike = match languages.is_empty() {
                 true => u64::MAX,
-                false => allowed.intersection_len(
-                    &self.tagged(Kind::Language, languages.iter().map(String::as_str))?,
-                ),
+                false => self.count_for_languages(allowed, &languages)?,
             };
             let grounds = Grounds {
                 cosine: signals.vector,
