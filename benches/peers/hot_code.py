@@ -1,4 +1,4 @@
-"""Lists the functions that a gate decision runs, for the linker. Start it through `scripts/bench --order-code`."""
+"""Lists the functions of a gate decision and of a prompt, for the linker. `scripts/bench --order-code` starts it."""
 
 import re
 import subprocess
@@ -12,15 +12,18 @@ from rig import BUILT, Job, Project
 
 FEW_COPIES = 3
 GATE_CASES = 3
+# Valgrind hides AVX-512, so it never sees the kernels that most processors run.
+KERNELS = "_ZN4writ6kernel*"
 HEADING = """\
-# The functions that a gate decision runs, which build.rs has the linker put side by side.
+# The functions of a gate decision, and then of a prompt. build.rs has the linker put them side by side.
 # `scripts/bench --order-code` writes this file. An outdated line does no harm.
 """
 
 
 def functions(project: Project, job: Job, profile: Path) -> set[str]:
     """The symbols of those that run for this job."""
-    tool = ["valgrind", "--tool=callgrind", "--demangle=no", f"--callgrind-out-file={profile}"]
+    # On one core, the encoder has no second thread for which to wait.
+    tool = ["taskset", "-c", "0", "valgrind", "--tool=callgrind", "--demangle=no", f"--callgrind-out-file={profile}"]
     project.run(*tool, *job["words"], stdin=job["input"])
     return set(re.findall(r"^c?fn=\(\d+\) (_[ZR][\w$.]+)", profile.read_text(), re.MULTILINE))
 
@@ -43,7 +46,7 @@ with tempfile.TemporaryDirectory() as scratch:
     project = prepare(folder / "shop", BUILT / "phaselock")
     project.time(one_round(project, "", 0))
     # The other hooks take too long for the order of their code to show.
-    used = [sorted(functions(project, job, folder / "profile")) for job in one_round(project, "", 1)[:GATE_CASES]]
-    Path(sys.argv[1]).write_text(
-        HEADING + "".join(f"{name}\n" for name in patterns(sum(used, []), BUILT / "phaselock"))
-    )
+    *jobs, prompt = one_round(project, "", 1)
+    used = [sorted(functions(project, job, folder / "profile")) for job in [*jobs[:GATE_CASES], prompt]]
+    names = [*patterns(sum(used, []), BUILT / "phaselock"), KERNELS]
+    Path(sys.argv[1]).write_text(HEADING + "".join(f"{name}\n" for name in names))
