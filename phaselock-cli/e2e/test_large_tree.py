@@ -74,6 +74,16 @@ def test_every_kind_of_stray_change_is_still_found(large):
         settle()
 
 
+def test_a_survey_that_is_renewed_after_a_commit_knows_what_came_and_changed_meanwhile(large):
+    large.put("src/new/added.py", "by a person\n")
+    large.put("vendor/patched.py", "by a person\n")
+    large.commit()
+    settle()
+    ran(large, python("os.remove('src/new/added.py'); open('vendor/patched.py', 'w').write('a = 1\\n')"))
+    assert held(large) == ["src/new/added.py", "vendor/patched.py"]
+    assert large.calls.read_text().count(WHOLE_TREE) == 1
+
+
 def test_a_command_cannot_hide_a_change_by_spoiling_the_survey(large):
     ran(
         large, writing("src/cart.py") + "; " + program(large, "grep -l git_files .phaselock/local/objects/* | xargs rm")

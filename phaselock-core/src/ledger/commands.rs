@@ -24,10 +24,7 @@ use crate::{
     },
     sys::{clock::now, files, processes},
     text::{clip, list, slashed},
-    tree::{
-        objects,
-        snapshot::{self, Snapshot},
-    },
+    tree::snapshot::{self, Snapshot},
 };
 
 const MOST_RUNNING: usize = 64;
@@ -149,19 +146,17 @@ fn finish(
     state: &mut State,
     mut running: RunningCommand,
     text: &str,
-    mut early: Option<Early>,
+    early: Option<Early>,
     aftermath: &mut Aftermath,
 ) -> Result<()> {
     if let Some(undo) = running.undo.take() {
         aftermath.notes.push(undo_decisions(project, state, *undo, &running)?);
-        early = None;
     }
     // Where the first comparison failed, a person may have gone on working since.
     let is_late = running.has_ended;
     comparison::run(project, state, &running, text, is_late, early, aftermath)?;
     if running.number.is_multiple_of(COMMANDS_BETWEEN_SWEEPS) {
-        state.revision += 1;
-        objects::sweep(project, state);
+        early::sweep(project, state);
         kept::sweep(project);
     }
     Ok(())
@@ -241,6 +236,7 @@ fn undo_decisions(
     let begun_since = state.running.values_mut().filter(|other| other.number > running.number);
     begun_since.for_each(|other| other.undo = None);
     files::apply(&project.root, undo.files)?;
+    state.revision += 1;
     let note = format!(
         "Phaselock: an approval or grant was made while the agent's command `{}` was running, so \
          it is void. A person must make it again.",

@@ -6,7 +6,10 @@ use crate::{
     project::Project,
     state::State,
     text::json,
-    tree::snapshot::{self, Snapshot},
+    tree::{
+        objects,
+        snapshot::{self, Snapshot},
+    },
 };
 
 pub struct Early {
@@ -40,4 +43,11 @@ pub fn or_fresh(
         Some(early) => Ok(early.snapshot),
         None => snapshot::take_for_command(project, before),
     }
+}
+
+/// Removes the saved copies that nothing leads to. An early snapshot may rely on some of them, so it
+/// is spoiled.
+pub fn sweep(project: &Project, state: &mut State) {
+    state.revision += 1;
+    objects::sweep(project, state);
 }

@@ -11,7 +11,7 @@ pub mod commands;
 pub mod comparison;
 pub mod coverage;
 mod discards;
-mod early;
+pub mod early;
 pub mod exploration;
 mod git_moves;
 mod git_record;

@@ -17,6 +17,7 @@ use crate::{
     ledger::{
         commands::{self, Starting},
         comparison::Aftermath,
+        early,
         exploration::{self, PAST_THE_BOUND},
         kept, submodules,
         work::{self, SinceOpened},
@@ -278,8 +279,7 @@ fn hand_in(project: &Project, before: &ActivePlan, handoff: &Handoff) -> Result<
         queue::withdraw_overtaken(project, active, handoff)?;
         state.decisions.remark = None;
         let next = after_handing_in(project, state, handoff)?;
-        state.revision += 1;
-        objects::sweep(project, state);
+        early::sweep(project, state);
         Ok(next)
     })
 }

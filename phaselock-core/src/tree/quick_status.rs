@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     objects,
     status::{self, Remembered},
-    survey::{self, Surveyed},
+    survey::{self, Surveyed, Suspect},
 };
 use crate::{
     error::Result,
@@ -43,6 +43,29 @@ struct Head {
     folders: Vec<Surveyed>,
 }
 
+struct Survey {
+    head: Head,
+    stamps: Vec<u8>,
+}
+
+impl Survey {
+    fn load(project: &Project, name: &str) -> Option<Self> {
+        let mut bytes =
+            objects::exists(project, name).then(|| objects::load(project, name))?.ok()?;
+        let end = bytes.iter().position(|byte| *byte == b'\n')?;
+        let stamps = bytes.split_off(end + 1);
+        Some(Self { head: serde_json::from_slice(&bytes).ok()?, stamps })
+    }
+
+    /// The files that may have changed. None, if git must be asked about everything in any case.
+    fn suspects(&self, root: &Path, git_files: &str) -> Option<Vec<Suspect>> {
+        let Head { made, folders, .. } = &self.head;
+        let holds =
+            self.head.git_files == git_files && now().abs_diff(*made) <= LIFE_IN_MILLISECONDS;
+        holds.then(|| survey::suspects(root, folders, &self.stamps))?
+    }
+}
+
 type Status = (Vec<String>, Option<Remembered>);
 
 /// The records that git would give, and what to remember for the next time. `may_survey` allows a
@@ -52,11 +75,17 @@ pub fn read(project: &Project, known: Option<Remembered>, may_survey: bool) -> R
     let Some(git_files) = stamps_of_git_files(git, &project.root) else {
         return Ok((status::of_all(git)?, None));
     };
-    if let Some(found) = known.and_then(|known| from_survey(project, known, &git_files)) {
+    let mut earlier = known.as_ref().and_then(|known| Survey::load(project, &known.survey));
+    if let Some(suspects) = earlier.as_ref().and_then(|it| it.suspects(&project.root, &git_files))
+        // If these suspects are of no use, neither are the stamps, so the survey is given up.
+        && let Some((known, survey)) = known.zip(earlier.take())
+        && let Some(found) = ask_about(git, &suspects, survey.head.records, known)
+    {
         return Ok(found);
     }
     let (since, records) = (SystemTime::now(), status::of_all(git)?);
-    let saved = may_survey.then(|| new_survey(&project.root, git_files, &records, since)).flatten();
+    let renew = || new_survey(&project.root, git_files, &records, since, earlier.as_ref());
+    let saved = may_survey.then(renew).flatten();
     let survey = saved.map(|bytes| objects::save(project, &bytes)).transpose()?;
     Ok((records, survey.map(|survey| Remembered { survey, ..Remembered::default() })))
 }
@@ -86,6 +115,7 @@ fn new_survey(
     git_files: String,
     records: &[String],
     since: SystemTime,
+    earlier: Option<&Survey>,
 ) -> Option<Vec<u8>> {
     // Git names an untracked folder, and not its files, only if that is another repository.
     if records.iter().any(|record| record.starts_with('?') && record.ends_with('/')) {
@@ -93,22 +123,20 @@ fn new_survey(
     }
     let local = format!("{LOCAL}/");
     let ignored = records.iter().filter_map(|record| record.strip_prefix("! "));
-    let (folders, stamps) = survey::take(root, &ignored.chain([&*local]).collect(), since)?;
+    let earlier = earlier.map(|it| (&it.head.folders[..], &it.stamps[..])).unwrap_or_default();
+    let (folders, stamps) =
+        survey::take(root, &ignored.chain([&*local]).collect(), since, earlier)?;
     let head = Head { made: now(), git_files, records: records.to_vec(), folders };
     Some([json(&head).as_bytes(), b"\n", &stamps].concat())
 }
 
-fn from_survey(project: &Project, mut known: Remembered, git_files: &str) -> Option<Status> {
-    let saved =
-        objects::exists(project, &known.survey).then(|| objects::load(project, &known.survey));
-    let saved = saved?.ok()?;
-    let mut lines = serde_json::Deserializer::from_slice(&saved).into_iter::<Head>();
-    let head = lines.next()?.ok()?;
-    if head.git_files != git_files || now().abs_diff(head.made) > LIFE_IN_MILLISECONDS {
-        return None;
-    }
-    let stamps = saved.get(lines.byte_offset() + 1..)?;
-    let suspects = survey::suspects(&project.root, &head.folders, stamps)?;
+/// Brings the survey's `records` up to date, unless the suspects bear on other files or are too many.
+fn ask_about(
+    git: Git,
+    suspects: &[Suspect],
+    mut records: Vec<String>,
+    mut known: Remembered,
+) -> Option<Status> {
     let paths: Vec<_> = suspects.iter().map(|(path, _)| path.as_str()).collect();
     let is_a_rule = |path: &&str| RULES_OF_GIT.iter().any(|name| path.ends_with(name));
     if paths.len() > MOST_ASKED || paths.iter().any(is_a_rule) {
@@ -116,9 +144,8 @@ fn from_survey(project: &Project, mut known: Remembered, git_files: &str) -> Opt
     }
     let asked = digest(json(&suspects));
     if asked != known.asked || suspects.iter().any(|(_, stamp)| *stamp == Some(0)) {
-        (known.answer, known.asked) = (status::of_files(project.git(), &paths).ok()?, asked);
+        (known.answer, known.asked) = (status::of_files(git, &paths).ok()?, asked);
     }
-    let mut records = head.records;
     records.retain(|it| status::path_in(it).is_none_or(|path| paths.binary_search(&path).is_err()));
     records.extend(known.answer.iter().cloned());
     Some((records, Some(known)))

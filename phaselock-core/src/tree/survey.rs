@@ -1,7 +1,7 @@
 //! The stamps of all the files that git looks at, and which of them have changed since.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     ffi::CStr,
     os::unix::ffi::OsStrExt,
     path::Path,
@@ -34,23 +34,37 @@ pub type Suspect = (String, Option<u64>);
 
 /// Surveys all but the `skipped` folders. It gives up if it meets another repository, or a folder
 /// whose entries have changed since the moment given.
+///
+/// A folder with the same entries as in the `earlier` survey keeps its files' stamps from then. A
+/// stamp that is out of date does no harm: its file is a suspect.
 pub fn take(
     root: &Path,
     skipped: &BTreeSet<&str>,
     since: SystemTime,
+    (earlier, earlier_bytes): (&[Surveyed], &[u8]),
 ) -> Option<(Vec<Surveyed>, Vec<u8>)> {
+    let earlier: HashMap<_, _> = earlier.iter().map(|folder| (&folder.path, folder)).collect();
     let (mut folders, mut bytes, mut pending) = (Vec::new(), Vec::new(), vec![String::new()]);
     while let Some(path) = pending.pop() {
-        let (folder, (files, subfolders)) = (open(root, &path, since)?, list(root, &path)?);
-        let start = bytes.len();
-        for mut name in files {
-            name.push(0);
-            bytes.extend(folder.stamp(CStr::from_bytes_with_nul(&name).ok()?)?.to_le_bytes());
-            bytes.extend(name);
-        }
+        let (folder, start) = (open(root, &path, since)?, bytes.len());
+        let stamp = folder.stamp(c".").filter(|stamp| *stamp != 0)?;
+        let subfolders = match earlier.get(&path).filter(|was| was.stamp == stamp) {
+            Some(was) => {
+                bytes.extend(earlier_bytes.get(was.files.clone())?);
+                was.subfolders.clone()
+            }
+            None => {
+                let (files, subfolders) = list(root, &path)?;
+                for mut name in files {
+                    name.push(0);
+                    let stamp = folder.stamp(CStr::from_bytes_with_nul(&name).ok()?)?;
+                    bytes.extend(stamp.to_le_bytes().into_iter().chain(name));
+                }
+                (folder.stamp(c".")? == stamp).then_some(subfolders)?
+            }
+        };
         let below = subfolders.iter().map(|name| format!("{path}{name}/"));
         pending.extend(below.filter(|path| !skipped.contains(&**path)));
-        let stamp = folder.stamp(c".").filter(|stamp| *stamp != 0)?;
         folders.push(Surveyed { path, stamp, subfolders, files: start..bytes.len() });
     }
     Some((folders, bytes))
