@@ -130,13 +130,34 @@ impl Container {
                 if self.sections[section].len() > SMALL_SECTION
                     && left.fetch_update(Relaxed, Relaxed, |n| n.checked_sub(1)).is_ok() =>
             {
-                let (mut copy, at) =
-                    (vec![0; mapped.len()], self.sections[section].start + range.start);
-                std::os::unix::fs::FileExt::read_exact_at(file, &mut copy, at as u64).ok()?;
-                Some(copy.into())
+                self.copy(file, self.sections[section].start + range.start, mapped.len())
             }
             _ => Some(mapped.into()),
         }
+    }
+
+    #[cfg(unix)]
+    fn copy(&self, file: &File, at: usize, length: usize) -> Option<Cow<'_, [u8]>> {
+        let mut copy = vec![0; length];
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::io::{Errno, ReadWriteFlags, preadv2};
+            const SURROUNDINGS: usize = 256 << 10;
+            let buffers = &mut [std::io::IoSliceMut::new(&mut copy)];
+            match preadv2(file, buffers, at as u64, ReadWriteFlags::NOWAIT) {
+                Ok(read) if read == length => return Some(copy.into()),
+                // The bytes are on the disk, so their surroundings are fetched too. Otherwise
+                // hundreds of searches after a restart would each wait for the disk.
+                Err(Errno::AGAIN) => {
+                    let start = at / SURROUNDINGS * SURROUNDINGS;
+                    let length = SURROUNDINGS.min(self.bytes.len() - start);
+                    let _ = self.bytes.advise_range(memmap2::Advice::WillNeed, start, length);
+                }
+                _ => {}
+            }
+        }
+        std::os::unix::fs::FileExt::read_exact_at(file, &mut copy, at as u64).ok()?;
+        Some(copy.into())
     }
 
     pub fn verify(&self) -> Result<()> {

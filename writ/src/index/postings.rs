@@ -48,7 +48,8 @@ impl<'a> Postings<'a> {
     pub fn at(index: &'a Index, at: usize) -> Result<Self> {
         let end = at.saturating_add(FIRST_READ).min(index.bytes(Section::Postings).len());
         let start = index.piece(Section::Postings, at..end).ok_or_else(unreadable)?;
-        let (count, length) = read_u32(&start, 0).zip(read_u32(&start, 4)).ok_or_else(unreadable)?;
+        let (count, length) =
+            read_u32(&start, 0).zip(read_u32(&start, 4)).ok_or_else(unreadable)?;
         let count = count as usize;
         Ok(Self { index, start, place: at + HEAD..at + HEAD + length as usize + count, count })
     }

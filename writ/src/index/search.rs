@@ -1,6 +1,6 @@
 //! Ranking. `docs/rules.md` gives the formula and the reasons for it.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeMap};
 
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
@@ -299,13 +299,17 @@ impl Index {
         let need = vector.filter(|_| has_own_model).map_or(0.0, evidence::need);
         let likeness = evidence::dot(vector.unwrap_or_default(), self.floats(Section::Mean));
         let rules = allowed.len() as usize;
-        let bound = allowed.len().saturating_sub(self.count_for_languages(allowed, &[String::new()])?);
+        let bound =
+            allowed.len().saturating_sub(self.count_for_languages(allowed, &[String::new()])?);
+        // The hits are mostly for the same languages. A rule that names none is like every other.
+        let mut counts = BTreeMap::from([(Vec::new(), u64::MAX)]);
         let hit = |&Candidate { number, score, signals, words }| {
             let Label { id, title, languages } = self.read(number)?;
-            let alike = match languages.is_empty() {
-                true => u64::MAX,
-                false => self.count_for_languages(allowed, &languages)?,
+            let alike = match counts.get(&languages) {
+                Some(count) => *count,
+                None => self.count_for_languages(allowed, &languages)?,
             };
+            counts.insert(languages, alike);
             let grounds = Grounds {
                 cosine: signals.vector,
                 words: words / unit,
