@@ -1,6 +1,7 @@
 """In a large work tree, git is asked only about the files whose stamps have changed."""
 
 import contextlib
+import fcntl
 import random
 import shutil
 import subprocess
@@ -91,6 +92,33 @@ def test_a_command_cannot_hide_a_change_by_spoiling_the_survey(large):
     assert held(large) == ["src/cart.py"]
 
 
+def test_the_survey_is_not_taken_from_a_snapshot_that_a_script_can_name(large):
+    latest = large.root / ".phaselock/local/last-snapshot"
+    latest.unlink()
+    assert ran(large, IDLE).body == {}
+    assert "status" not in large.calls.read_text()
+
+
+def test_a_folder_that_the_users_own_settings_no_longer_ignore_is_watched_at_once(large):
+    ignore = large.home / ".config/git/ignore"
+    ignore.parent.mkdir(parents=True)
+    ignore.write_text("made/\n")
+    large.put("made/a.py", "by a person\n")
+    settle()
+    ran(large, IDLE)
+    ignore.unlink()
+    ran(large, writing("made/a.py"))
+    assert held(large) == ["made/a.py"]
+
+
+def test_a_file_that_was_away_only_while_it_was_stamped_is_found_when_it_really_goes(large):
+    (large.root / "src/cart.py").rename(large.home / "away")
+    settle()
+    spy_on_git(large, f'case "$*" in *status*) mv {large.home}/away src/cart.py 2>/dev/null; esac')
+    ran(large, python("os.remove('src/cart.py')"))
+    assert held(large) == ["src/cart.py"]
+
+
 def test_a_persons_changes_between_commands_are_never_the_agents(large):
     draw = random.Random(7)
     steps = [
@@ -145,4 +173,19 @@ def test_a_restore_during_a_snapshot_is_not_taken_for_the_commands_work(project)
     project.put("src/cart.py", "by a person\n")
     with held_in_its_snapshot(project):
         assert project.person("restore", "src/other.py").returncode == 0
+    assert held(project) == []
+
+
+def test_what_a_person_saves_while_the_first_hook_waits_for_the_lock_is_not_the_commands_work(project):
+    ran(project, IDLE)
+    asked = project.home / "asked"
+    spy_on_git(project, f'if [ $2 = status ]; then {shutil.which("git")} "$@"; touch {asked}; exit; fi')
+    with ThreadPoolExecutor() as pool, open(project.root / ".phaselock/local/lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        command = pool.submit(project.shell, IDLE)
+        while not (asked.exists() or command.done()):
+            time.sleep(0.05)
+        project.put("src/cart.py", "by a person\n")
+        time.sleep(0.3)
+    assert command.result().body == {}
     assert held(project) == []

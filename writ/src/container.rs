@@ -80,7 +80,7 @@ impl Container {
         // SAFETY: `save` replaces these files by rename and never writes in place, so the mapped
         // bytes do not change. Their content is still treated as untrusted.
         let bytes = unsafe { Mmap::map(&file) }.map_err(Error::io(path))?;
-        // Reading the header would otherwise bring the start of the file in as small pages for good.
+        // Otherwise reading the header would leave the file's start in the cache as small pages.
         #[cfg(target_os = "linux")]
         let _ = bytes.advise_range(memmap2::Advice::HugePage, 0, bytes.len().min(LARGE_PAGE));
         let copying = cfg!(unix).then(|| (file, PIECES_COPIED.into()));

@@ -91,6 +91,7 @@ pub fn begin(project: &Project, writable: &Writable, command: &Starting) -> Resu
             unknown: state.decisions.unknown.keys().cloned().collect(),
             ..running
         };
+        state.surveyed_snapshot = before.has_survey().then(|| running.snapshot.clone());
         state.running.insert(command.call.to_owned(), running);
         if state.running.len() > MOST_RUNNING {
             let oldest = state.running.values().map(|running| running.number).min();

@@ -35,6 +35,10 @@ pub struct State {
     /// Rises with whatever spoils a snapshot that is being taken outside the lock, other than a
     /// change of the decisions.
     pub revision: u64,
+    /// In a large work tree: the snapshot from before the latest command, whose survey of the files
+    /// the next command uses. It is named here, under the seal, so that a script cannot swap it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub surveyed_snapshot: Option<String>,
     /// Agent programs that have called a hook here.
     pub hosts: Vec<Process>,
     /// The branch that was checked out at the last look.

@@ -9,6 +9,10 @@ use std::{
 
 use rustix::fs::{AtFlags, Mode, OFlags, Stat};
 
+/// The stamp of an entry that has changed so lately that it could change again within the same
+/// tick of the clock.
+pub const UNSETTLED: u64 = 0;
+
 /// Whether the folder is on a local file system that is known to stamp a folder when an entry comes
 /// or goes. Network and shared file systems may not.
 pub fn are_dependable(folder: &Path) -> bool {
@@ -30,9 +34,7 @@ impl Folder {
         Some(Self { handle: rustix::fs::open(path, flags, Mode::empty()).ok()?, since })
     }
 
-    /// The stamp of an entry, or of the folder itself for `.`. It is zero for one that has changed
-    /// so lately that it could change again within the same tick of the clock, and None for one
-    /// that is not there.
+    /// The stamp of an entry, or of the folder itself for `.`. None, if it is not there.
     pub fn stamp(&self, name: &CStr) -> Option<u64> {
         let found = rustix::fs::statat(&self.handle, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
         Some(stamp(&found, self.since))
@@ -46,7 +48,7 @@ fn stamp(found: &Stat, since: SystemTime) -> u64 {
     // Some file systems keep only whole seconds.
     let tick = Duration::from_millis(if found.st_ctime_nsec == 0 { 2000 } else { 50 });
     if SystemTime::UNIX_EPOCH + changed + tick > since {
-        return 0;
+        return UNSETTLED;
     }
     let identity = (found.st_ino as u64).rotate_left(32) ^ found.st_size as u64;
     (changed.as_nanos() as u64 ^ identity.wrapping_mul(0x9e37_79b9_7f4a_7c15)).max(1)

@@ -28,7 +28,7 @@ const SMALLEST_INDEX: u64 = 500_000;
 /// With more changed files than this, git is asked about everything.
 const MOST_ASKED: usize = 200;
 
-/// A survey does not see git's settings outside the repository, so it lasts only ten minutes.
+/// A survey sees git's settings only in their usual places, so it lasts only ten minutes.
 const LIFE_IN_MILLISECONDS: u64 = 600_000;
 
 /// A change to one of these can change what git says of other files.
@@ -72,16 +72,17 @@ type Status = (Vec<String>, Option<Remembered>);
 /// new survey where the remembered one no longer serves.
 pub fn read(project: &Project, known: Option<Remembered>, may_survey: bool) -> Result<Status> {
     let git = project.git();
-    let Some(git_files) = stamps_of_git_files(git, &project.root) else {
+    let Some(git_files) = stamps_of_git_files(project) else {
         return Ok((status::of_all(git)?, None));
     };
     let mut earlier = known.as_ref().and_then(|known| Survey::load(project, &known.survey));
-    if let Some(suspects) = earlier.as_ref().and_then(|it| it.suspects(&project.root, &git_files))
-        // If these suspects are of no use, neither are the stamps, so the survey is given up.
-        && let Some((known, survey)) = known.zip(earlier.take())
-        && let Some(found) = ask_about(git, &suspects, survey.head.records, known)
-    {
-        return Ok(found);
+    let suspects = earlier.as_ref().and_then(|it| it.suspects(&project.root, &git_files));
+    if let Some(suspects) = suspects {
+        // A survey whose suspects cannot be asked about is not worth renewing either.
+        let records = earlier.take().map(|survey| survey.head.records).unwrap_or_default();
+        if let Some(found) = known.and_then(|known| ask_about(git, &suspects, records, known)) {
+            return Ok(found);
+        }
     }
     let (since, records) = (SystemTime::now(), status::of_all(git)?);
     let renew = || new_survey(&project.root, git_files, &records, since, earlier.as_ref());
@@ -92,7 +93,8 @@ pub fn read(project: &Project, known: Option<Remembered>, may_survey: bool) -> R
 
 /// Stamps all that git's answer depends on besides the work tree. None, if a survey would not pay
 /// here or could miss something.
-fn stamps_of_git_files(git: Git, root: &Path) -> Option<String> {
+fn stamps_of_git_files(project: &Project) -> Option<String> {
+    let (git, root) = (project.git(), project.root.as_path());
     let own = git.own_folder()?;
     let is_large = own.join("index").metadata().ok()?.len() >= SMALLEST_INDEX;
     let common = is_large.then(|| git.common_folder())??;
@@ -105,7 +107,10 @@ fn stamps_of_git_files(git: Git, root: &Path) -> Option<String> {
         ["index", "HEAD", "config.worktree", "info/sparse-checkout"].map(|it| own.join(it));
     let shared = ["config", "packed-refs", "info/exclude", "info/attributes", &branch];
     let stamp = |file: std::path::PathBuf| file.metadata().ok().as_ref().map(files::stamp);
-    let all = of_own.into_iter().chain(shared.map(|name| common.join(name)));
+    let of_user =
+        [".gitconfig", ".config/git/config", ".config/git/ignore", ".config/git/attributes"];
+    let of_user = of_user.map(|name| project.environment.user_home.join(name));
+    let all = of_own.into_iter().chain(shared.map(|name| common.join(name))).chain(of_user);
     Some(json(&all.map(stamp).collect::<Vec<_>>()))
 }
 
@@ -130,7 +135,7 @@ fn new_survey(
     Some([json(&head).as_bytes(), b"\n", &stamps].concat())
 }
 
-/// Brings the survey's `records` up to date, unless the suspects bear on other files or are too many.
+/// Brings the survey's `records` up to date, unless the suspects are many or bear on other files.
 fn ask_about(
     git: Git,
     suspects: &[Suspect],
@@ -143,8 +148,10 @@ fn ask_about(
         return None;
     }
     let asked = digest(json(&suspects));
-    if asked != known.asked || suspects.iter().any(|(_, stamp)| *stamp == Some(0)) {
-        (known.answer, known.asked) = (status::of_files(git, &paths).ok()?, asked);
+    if asked != known.digest_of_asked
+        || suspects.iter().any(|(_, stamp)| *stamp == stamps::UNSETTLED)
+    {
+        (known.answer, known.digest_of_asked) = (status::of_files(git, &paths).ok()?, asked);
     }
     records.retain(|it| status::path_in(it).is_none_or(|path| paths.binary_search(&path).is_err()));
     records.extend(known.answer.iter().cloned());

@@ -68,6 +68,10 @@ impl Snapshot {
         !self.files.contains_key(path)
     }
 
+    pub fn has_survey(&self) -> bool {
+        self.remembered.is_some()
+    }
+
     pub fn head(&self) -> Option<&str> {
         self.heads.get("").map(String::as_str)
     }
@@ -85,35 +89,42 @@ impl Snapshot {
 
 /// One `git status`, and a read of each differing file that changed since the last snapshot.
 pub fn take(project: &Project) -> Result<Snapshot> {
-    take_with(project, |remembered| Ok((status::of_all(project.git())?, remembered)))
+    take_with(project, || Ok((status::of_all(project.git())?, None)))
 }
 
 /// As [`take`], but quicker in a large work tree. After a command, `before` is the snapshot from
-/// before it.
-pub fn take_for_command(project: &Project, before: Option<&Snapshot>) -> Result<Snapshot> {
+/// before it. Before a command, `surveyed` names an earlier one that [has a
+/// survey](Snapshot::has_survey).
+pub fn take_for_command(
+    project: &Project,
+    surveyed: Option<&str>,
+    before: Option<&Snapshot>,
+) -> Result<Snapshot> {
     #[cfg(target_os = "linux")]
-    return take_with(project, |latest| {
-        // The command could have tampered with the latest snapshot, but not with a sealed one.
-        let remembered = before.map_or(latest, |before| before.remembered.clone());
+    return take_with(project, || {
+        let remembered = match before {
+            Some(before) => before.remembered.clone(),
+            None => surveyed.and_then(|id| load(project, id).ok()?.remembered),
+        };
         super::quick_status::read(project, remembered, before.is_none())
     });
     #[cfg(not(target_os = "linux"))]
     {
-        let _ = before;
+        let _ = (surveyed, before);
         take(project)
     }
 }
 
 fn take_with(
     project: &Project,
-    ask_git: impl FnOnce(Option<Remembered>) -> Result<(Vec<String>, Option<Remembered>)>,
+    ask_git: impl FnOnce() -> Result<(Vec<String>, Option<Remembered>)>,
 ) -> Result<Snapshot> {
     local::prepare(project)?;
     let last =
         files::read_source(&project.local("last-snapshot")).and_then(|id| load(project, &id).ok());
-    let (Snapshot { files: mut last, overlooked, remembered, .. }, mut to_read) =
+    let (Snapshot { files: mut last, overlooked, .. }, mut to_read) =
         (last.unwrap_or_default(), Vec::new());
-    let (records, remembered) = ask_git(remembered)?;
+    let (records, remembered) = ask_git()?;
     let mut snapshot = Snapshot { remembered, ..Snapshot::default() };
     let mut paths = watched::always_watched(project);
     read_status(project, "", &records, &mut snapshot, &mut paths)?;

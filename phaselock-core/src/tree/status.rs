@@ -18,11 +18,12 @@ const COMMAND: [&str; 9] = [
 
 /// What a snapshot remembers so that the next one can ask git about less. See `quick_status`.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Remembered {
     /// The name of the saved survey.
     pub survey: String,
     /// The digest of the files that had changed since the survey, and of their stamps.
-    pub asked: String,
+    pub digest_of_asked: String,
     /// What git said of those files.
     pub answer: Vec<String>,
 }

@@ -12,7 +12,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    sys::{platform::path_of, stamps::Folder},
+    sys::{
+        platform::path_of,
+        stamps::{Folder, UNSETTLED},
+    },
     text::name_of,
 };
 
@@ -29,8 +32,9 @@ pub struct Surveyed {
     files: std::ops::Range<usize>,
 }
 
-/// A file that may have changed, and its stamp now, if it is there.
-pub type Suspect = (String, Option<u64>);
+/// A file that may have changed, and its stamp now. A missing file has its folder's stamp, which
+/// changes if the file comes back even for a moment.
+pub type Suspect = (String, u64);
 
 /// Surveys all but the `skipped` folders. It gives up if it meets another repository, or a folder
 /// whose entries have changed since the moment given.
@@ -47,7 +51,7 @@ pub fn take(
     let (mut folders, mut bytes, mut pending) = (Vec::new(), Vec::new(), vec![String::new()]);
     while let Some(path) = pending.pop() {
         let (folder, start) = (open(root, &path, since)?, bytes.len());
-        let stamp = folder.stamp(c".").filter(|stamp| *stamp != 0)?;
+        let stamp = folder.stamp(c".").filter(|stamp| *stamp != UNSETTLED)?;
         let subfolders = match earlier.get(&path).filter(|was| was.stamp == stamp) {
             Some(was) => {
                 bytes.extend(earlier_bytes.get(was.files.clone())?);
@@ -101,8 +105,8 @@ fn compare(
     found: &mut Vec<Suspect>,
 ) -> Option<()> {
     let folder = open(root, &was.path, now)?;
-    let mut added = BTreeSet::new();
-    if folder.stamp(c".")? != was.stamp {
+    let (mut added, own_stamp) = (BTreeSet::new(), folder.stamp(c".")?);
+    if own_stamp != was.stamp {
         let (files, subfolders) = list(root, &was.path)?;
         added = (subfolders == was.subfolders).then_some(files)?;
     }
@@ -112,12 +116,13 @@ fn compare(
         bytes = &rest[name.count_bytes() + 1..];
         added.remove(name.to_bytes());
         let stamp_now = folder.stamp(name);
-        if stamp_now.is_none_or(|it| it == 0 || it != u64::from_le_bytes(*stamp)) {
-            found.push((path(name.to_bytes()), stamp_now));
+        if stamp_now.is_none_or(|it| it == UNSETTLED || it != u64::from_le_bytes(*stamp)) {
+            found.push((path(name.to_bytes()), stamp_now.unwrap_or(own_stamp)));
         }
     }
     for name in added {
-        found.push((path(&name), folder.stamp(&std::ffi::CString::new(name).ok()?)));
+        let stamp = folder.stamp(&std::ffi::CString::new(&*name).ok()?);
+        found.push((path(&name), stamp.unwrap_or(own_stamp)));
     }
     Some(())
 }

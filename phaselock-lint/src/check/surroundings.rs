@@ -87,7 +87,7 @@ impl Reader<'_> {
     fn nested(&self, key: &str, value: &Value, depth: usize) -> Option<Test> {
         let one = |rule| self.test(rule, depth);
         let each = || value.as_array()?.iter().map(one).collect::<Option<_>>();
-        let is_closed = || {
+        let depends_on_the_node_alone = || {
             value["field"].is_null()
                 && !captures(value)
                 && !(has_key(value, "matches") && captures(self.utils))
@@ -98,12 +98,12 @@ impl Reader<'_> {
             ("any", _) => Test::Any(each()?),
             ("not", _) => Test::Not(one(value)?.into()),
             ("matches", _) => one(&self.utils[value.as_str()?])?,
-            ("inside", Some(stop)) if is_closed() => Test::Inside {
+            ("inside", Some(stop)) if depends_on_the_node_alone() => Test::Inside {
                 outer: one(value)?.into(),
                 parents: if stop == "end" { usize::MAX } else { 1 },
                 known: RefCell::default(),
             },
-            ("precedes" | "follows", Some("end")) if is_closed() => Test::Beside {
+            ("precedes" | "follows", Some("end")) if depends_on_the_node_alone() => Test::Beside {
                 other: one(value)?.into(),
                 is_earlier: key == "follows",
                 known: RefCell::default(),

@@ -93,7 +93,7 @@ impl Lexical {
     }
 }
 
-/// Adds a term's impacts to its rules' scores, unless it is too common. Gives how many rules have it.
+/// Adds a term's impacts to the scores, unless it is too common. Gives how many rules have it.
 fn add<T>(
     index: &Index,
     key: &[u8],

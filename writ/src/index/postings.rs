@@ -72,8 +72,8 @@ impl<'a> Postings<'a> {
     }
 }
 
-/// Reads a serialised bitmap where it lies. Having the library copy, check and iterate over it would
-/// take a quarter of a search's time.
+/// Reads a serialised bitmap where it lies. Having the library copy, check and iterate over it
+/// would take a quarter of a search's time.
 fn walk(bitmap: &[u8], mut impacts: &[u8], mut visit: impl FnMut(usize, u8)) -> Option<()> {
     let number = |bytes: &[u8; 2]| usize::from(u16::from_le_bytes(*bytes));
     (read_u32(bitmap, 0)? == WITHOUT_RUNS).then_some(())?;
