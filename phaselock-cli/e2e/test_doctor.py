@@ -32,6 +32,16 @@ def test_a_sound_installation_passes_every_check(blank, with_model):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize(
+    "spoil", [lambda text: text.replace("{", '{"model": "opus" ', 1), lambda text: text.encode("utf-16")]
+)
+def test_settings_that_the_host_cannot_read(project, spoil):
+    project.put(SETTINGS, spoil((project.root / SETTINGS).read_text()))
+    assert f"failure claude hooks: {SETTINGS} is not valid JSON" in complaints(project)
+    done = project.person("uninstall")
+    assert "remove Phaselock's hooks from it yourself" in done.stdout + done.stderr
+
+
 def test_a_binary_that_the_hooks_cannot_find(project):
     folders = project.env["PATH"].split(os.pathsep)
     project.env["PATH"] = os.pathsep.join(path for path in folders if not shutil.which(BINARY.name, path=path))

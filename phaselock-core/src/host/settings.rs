@@ -1,5 +1,6 @@
 //! What the hosts' settings files are, and what in them concerns hooks.
 
+use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
 use super::Host;
@@ -20,10 +21,25 @@ pub fn in_user_home() -> impl Iterator<Item = &'static str> {
     in_project().chain(Host::all().flat_map(|host| host.protocol().user_settings).copied())
 }
 
+/// JSON with comments and trailing commas, and no other liberties.
+pub fn syntax() -> ParseOptions {
+    ParseOptions {
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        ..ParseOptions::default()
+    }
+}
+
+/// Whether a file's text has a hook of ours, even if the file was saved as UTF-16.
+pub fn mention_our_hooks(text: &str) -> bool {
+    text.replace('\0', "").contains(HOOK_MARK)
+}
+
 /// Reads settings as hosts do, with comments allowed. An empty file is null.
 pub fn parse(text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &Default::default());
+    let parsed = jsonc_parser::parse_to_serde_value::<Option<Value>>(text, &syntax());
     parsed.ok().map(Option::unwrap_or_default)
 }
 

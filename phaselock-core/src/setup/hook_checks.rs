@@ -12,7 +12,7 @@ use super::{
     hook_command, launch,
 };
 use crate::{
-    host::{HOOK_MARK, Host, Moment, Wiring, settings},
+    host::{Host, Moment, Wiring, settings},
     layout::CONFIG,
     project::{
         Project,
@@ -70,7 +70,7 @@ pub fn try_hooks(project: &Project, host: Host, wiring: &Wiring, found: &mut Vec
     }
     for file in files.iter().filter(|file| has_our_hooks(file) && settings_in(file).is_none()) {
         let file = project.relative(file);
-        report(Health::Failure, format!("{file} is not valid JSON; correct it"));
+        report(Health::Failure, format!("{file} is not valid JSON in UTF-8; correct it"));
     }
     let tables: Vec<_> = files.iter().filter_map(|file| event_table(wiring, file)).collect();
     let events = &host.protocol().events[..wiring.wired_events];
@@ -155,7 +155,7 @@ fn try_plugin(
 }
 
 fn has_our_hooks(file: &Path) -> bool {
-    files::read_source(file).is_some_and(|text| text.contains(HOOK_MARK))
+    files::read_source(file).is_some_and(|text| settings::mention_our_hooks(&text))
 }
 
 /// The part of a settings file that maps each event to its list of hooks.

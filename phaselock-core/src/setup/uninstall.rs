@@ -7,7 +7,7 @@ use crate::{
     access,
     config::Config,
     error::{Result, refuse},
-    host::{HOOK_MARK, Host, Wiring},
+    host::{HOOK_MARK, Host, Wiring, settings},
     layout::{CONFIG, GATES, LOCAL, home::Home},
     project::{Project, environment::Environment},
     sys::files,
@@ -76,7 +76,8 @@ fn disposable_local_files(root: &Path) -> Vec<PathBuf> {
 /// goes back to its exact earlier bytes.
 fn unwire(home: Home, wiring: &Wiring, name: &str, changes: &mut Changes) -> Result<()> {
     let file = changes.root.join(name);
-    let Some(text) = files::read_source(&file).filter(|text| text.contains(HOOK_MARK)) else {
+    let Some(text) = files::read_source(&file).filter(|text| settings::mention_our_hooks(text))
+    else {
         return Ok(());
     };
     let saved = files::read(&home.original_of(&file))?.unwrap_or_default();

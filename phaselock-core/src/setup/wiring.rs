@@ -1,9 +1,6 @@
 //! Adds and removes our hooks in a host's JSON settings, keeping all else: comments and order too.
 
-use jsonc_parser::{
-    ParseOptions,
-    cst::{CstArray, CstInputValue, CstObject, CstRootNode},
-};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
 
 use super::hook_command::{self, Scope};
@@ -117,12 +114,7 @@ fn edit(
     change: impl FnOnce(&CstObject, &CstObject) -> std::result::Result<(), String>,
 ) -> std::result::Result<(String, bool), String> {
     let bare = text.trim_start_matches('\u{feff}');
-    let options = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        ..ParseOptions::default()
-    };
+    let options = settings::syntax();
     let root = CstRootNode::parse(bare, &options)
         .map_err(|error| format!("it is not valid JSON: {error}"))?;
     jsonc_parser::parse_to_serde_value::<Option<Value>>(bare, &options)
