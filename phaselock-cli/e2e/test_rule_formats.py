@@ -50,6 +50,15 @@ INSTRUCTIONS = [
     ),
     (".cursor/rules/web.mdc", 'globs: ["*.{ts,tsx}", "web/**"]', ["*.{ts,tsx}", "web/**"], False),
     (".cursor/rules/all.mdc", "globs:\nalwaysApply: true", [], True),
+    (
+        ".cursor/rules/long.mdc",
+        'globs:\n  [\n    "a/**",\n    "b/**",\n  ]\nalwaysApply: false',
+        ["a/**", "b/**"],
+        False,
+    ),
+    (".cursor/rules/notes.mdc", "globs: # ours\n  # first\n  - a/** # this too\n  - b/**", ["a/**", "b/**"], False),
+    (".cursor/rules/folded.mdc", "globs: >-\n  a/**,\n  b/**", ["a/**", "b/**"], False),
+    (".cursor/rules/null.mdc", "globs: null\nalwaysApply: True # for all", [], True),
     (".cursorrules", None, [], False),
     (".windsurfrules", None, [], False),
     (".windsurf/rules/db.md", "trigger: glob\nglobs: db/**", ["db/**"], False),
@@ -319,3 +328,33 @@ def test_a_proposal_written_by_hand_is_checked_at_approval(project):
     put_topics(project).write(".phaselock/proposals/SQL-1.md", FAULTS["repeated"][0])
     project.person("approve")
     assert TOPICS["SQL-1"][1] in project.prompt(ABOUT_SQL).context
+
+
+def test_rulers_around_the_first_section_are_no_front_matter(project):
+    imported(project, "CLAUDE.md", f"---\n{BODY}\n---\n- Keep each migration reversible.\n")
+    assert len(listed(project)) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.md", "---\nid: A-1\ncheck: {regex: “TODO”}\n---\n# Finish it\n", "straight quotes"),
+        ("a.md", "---\nid: A-1\nlanguages: [py]\n---\n# Finish it\n", "write `python`"),
+        ("a.md", "---\nid: A-1\npaths: **/*.py\n---\n# Finish it\n", "quotes around a glob"),
+        ("a.md", "---\nid: A-1\nasks:\n  - error: no module\n---\n# Finish it\n", "with quotes around"),
+        ("a.md", "—\nid: A-1\ncheck: {regex: TODO, action: deny}\n—\n# Finish it\n", "between two lines"),
+        ("a.md.txt", "---\nid: A-1\n---\n# Finish it\n", "end its name in .md"),
+        ("a.md", BODY.encode() + "- Use tabs.\r\n".encode("utf-16-le"), "a.md:5: this line has another encoding"),
+    ],
+)
+def test_a_slip_in_a_rule_file_is_named_with_its_repair(project, name, content, advice):
+    project.put(f".phaselock/rules/{name}", content)
+    for command in (["rules", "check"], ["doctor"]):
+        done = project.run(*command)
+        assert done.returncode == 1 and advice in done.stdout + done.stderr
+
+
+def test_one_name_in_a_check_needs_no_brackets(project):
+    project.put(".phaselock/rules/a.md", "---\nid: A-1\ncheck: {regex: TODO, languages: Python}\n---\n# Finish it\n")
+    project.put("src/cart.py", "# TODO\n")
+    assert "A-1" in project.run("lint", "src/cart.py").stdout

@@ -120,6 +120,9 @@ impl VerifySettings {
         }
         self.require.iter().try_for_each(|it| match it.count {
             _ if it.paths.is_empty() => Err("a [[verify.require]] has no `paths`".into()),
+            _ if it.paths.iter().any(|glob| glob.to_string().contains(", ")) => {
+                Err("a path in [[verify.require]] holds a comma; put each in its own quotes".into())
+            }
             0 | 3.. => Err("`count` in [[verify.require]] must be 1 or 2".into()),
             2 if it.signers.len() == 1 => {
                 Err("a [[verify.require]] with `count = 2` names only one signer".into())
@@ -227,5 +230,20 @@ pub fn require_pack(pack: &str) -> std::result::Result<(), String> {
         false => {
             Err(format!("there is no pack `{pack}`; choose among {}", NAMES.replace(' ', ", ")))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_paths_in_one_text_are_refused_because_they_would_require_nothing() {
+        let check = |paths: &str| {
+            let text = format!("[[require]]\npaths = [{paths}]\ncount = 2");
+            toml::from_str::<VerifySettings>(&text).unwrap().check()
+        };
+        assert!(check(r#""a.py, b.py""#).is_err_and(|fault| fault.contains("comma")));
+        assert_eq!(check(r#""a.py", "*.{py,js}""#), Ok(()));
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     plan::progress::SliceStatus,
     project::Project,
     review::{handoff, pending},
-    rules::{book, index, propose, sources},
+    rules::{audit, index, propose, sources},
     setup::hook_checks,
     state::Waiver,
     sys::clock::{now, timestamp},
@@ -242,7 +242,7 @@ pub fn report(project: &Project) -> Result<Status> {
         format!("the agent's edit of {file} is not in force as rules until a person reviews it")
     }));
     warnings.extend(hook_checks::warnings(project));
-    warnings.extend(book::problems(project).iter().take(10).map(ToString::to_string));
+    warnings.extend(audit::faults_of_files(project).iter().take(10).map(ToString::to_string));
     let (name, actor, next) = next_step(project, &access);
     let parent = state.parent.as_ref().filter(|_| writable.slice.is_some());
     let waiting = if let Phase::Waiting(plan) = &facts.phase { Some(plan.clone()) } else { None };

@@ -6,8 +6,14 @@ use phaselock_gate::shell::Shell;
 use phaselock_lint::{Check, extension_for};
 use writ::{Example, IndexBuilder, Rule, RuleBook};
 
-use super::{bearing::cue::Cue, book};
-use crate::{error::Result, host::LONGEST_CONTEXT, layout::CONFIG, project::Project};
+use super::{bearing::cue::Cue, book, typos, unread};
+use crate::{
+    error::Result,
+    host::LONGEST_CONTEXT,
+    layout::{CONFIG, RULES},
+    project::Project,
+    sys::files,
+};
 
 /// The file name under which an example is checked. A code fence may give one after its language;
 /// otherwise one is made up from the language.
@@ -90,10 +96,33 @@ pub fn ambiguous_checks(project: &Project) -> Vec<String> {
     book::team_rules(project, false).rules.iter().flat_map(of_rule).collect()
 }
 
+/// The faults that show from reading the team's rule files, without trying their checks.
+pub fn faults_of_files(project: &Project) -> Vec<writ::Problem> {
+    let book = book::with_sources(project);
+    let mut problems = book.problems.clone();
+    problems.extend(silent_faults(project, &book));
+    problems
+}
+
+/// What keeps a rule of the team's from working although reading `book` found no problem with it.
+fn silent_faults(project: &Project, book: &RuleBook) -> Vec<writ::Problem> {
+    let is_typed =
+        |rule: &&Rule| rule.source.starts_with(RULES) && !rule.source.ends_with(".jsonl");
+    let mut found: Vec<_> = book.rules.iter().filter(is_typed).flat_map(typos::in_rule).collect();
+    found.extend(unread::lost_denials(project, book));
+    found.retain(|problem| !book.problems.contains(problem));
+    let names = files::files_below(&project.root.join(RULES)).map(|file| project.relative(&file));
+    let misnamed = names.filter(|name| name.ends_with(".md.txt") || name.ends_with(".markdown"));
+    found.extend(
+        misnamed.map(|name| writ::Problem::new(name, "it is not read; end its name in .md")),
+    );
+    found
+}
+
 /// The rules in force, with every problem that an audit finds.
 pub fn check_rules(project: &Project) -> Result<RuleBook> {
     let mut book = book::load(project, true);
-    let mut problems = book.problems.clone();
+    let mut problems = [book.problems.clone(), silent_faults(project, &book)].concat();
     for rule in book.rules.iter().filter(|rule| rule.check.is_some()) {
         problems.extend(
             disprove(rule, &project.root)

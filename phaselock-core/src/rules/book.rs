@@ -76,11 +76,11 @@ fn add_sources(project: &Project, book: &mut RuleBook) {
     }
 }
 
-/// The faults found in reading the team's rule files.
-pub fn problems(project: &Project) -> Vec<writ::Problem> {
+/// The team's rules with those of `rules.sources`, and the faults found in reading them.
+pub fn with_sources(project: &Project) -> RuleBook {
     let mut book = team_rules(project, true);
     add_sources(project, &mut book);
-    book.problems
+    book
 }
 
 /// A rule's checks, limited to the rule's languages and paths.

@@ -17,4 +17,5 @@ pub mod sent;
 pub mod sources;
 pub mod stamp;
 mod storefront;
+mod typos;
 pub mod unread;

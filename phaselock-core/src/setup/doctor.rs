@@ -18,7 +18,7 @@ use crate::{
     lint,
     plan::signing,
     project::{Project, classes::is_protected},
-    rules::{book, index, packs},
+    rules::{audit, index, packs},
     sys::{
         clock::{now, timestamp},
         files,
@@ -259,7 +259,7 @@ pub fn examine(project: &Project) -> Result<Vec<Diagnosis>> {
                 .map_or(Diagnosis::new("index", Health::Ok, "it is current"), stale),
         );
         found.extend(
-            book::problems(project)
+            audit::faults_of_files(project)
                 .iter()
                 .take(10)
                 .map(|problem| Diagnosis::new("rules", Health::Failure, problem.to_string())),

@@ -125,6 +125,11 @@ impl Check {
         // ast-grep's own keys may stand beside `pattern`, as they do in its rule objects.
         let beside = ["kind", "inside", "has", "follows", "precedes", "all", "any", "not"];
         let beside: Map<_, _> = beside.iter().filter_map(|key| spec.remove_entry(*key)).collect();
+        for key in ["languages", "paths", "exclude", "requires", "sql", "unless"] {
+            if let Some(one) = spec.get_mut(key).filter(|value| value.is_string()) {
+                *one = json!([one.take()]);
+            }
+        }
         let spec: Spec = serde_json::from_value(spec.into()).map_err(|error| error.to_string())?;
         let pattern = spec.pattern.map(|pattern| match pattern {
             Value::Array(list) => {
@@ -188,7 +193,7 @@ impl Check {
             rule: rule.to_owned(),
             message: spec.message.unwrap_or_else(|| title.to_owned()),
             denies: spec.action == Some(Action::Deny),
-            languages: spec.languages,
+            languages: spec.languages.iter().map(|name| name.to_lowercase()).collect(),
             paths: spec.paths,
             exclude: spec.exclude,
             needles: needles.iter().map(|needle| needle.to_ascii_lowercase()).collect(),

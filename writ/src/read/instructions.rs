@@ -21,17 +21,22 @@ fn values(front: &str, keys: &[&str]) -> Vec<String> {
             .map(|(_, v)| v.to_owned())
     };
     let Some(first) = lines.find_map(value) else { return Vec::new() };
-    let items = lines.map_while(|line| line.trim().strip_prefix('-')).map(str::to_owned);
+    let is_key = |line: &&str| line.contains(':') && !line.trim_start().starts_with(['-', '#']);
+    let items =
+        lines.take_while(|line| !is_key(line)).map(|line| line.trim().trim_start_matches('-'));
+    let bare = |line: &str| format!(" {line}").split(" #").next().unwrap_or_default().to_owned();
     let mut depth = 0;
     let mut is_separator = |c| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         c == ',' && depth == 0
     };
-    let joined = std::iter::once(first).chain(items).collect::<Vec<_>>().join(",");
+    let joined = std::iter::once(&*first).chain(items).map(bare).collect::<Vec<_>>().join(",");
     let values = joined
         .split(&mut is_separator)
         .map(|value| value.trim_matches([' ', '\t', '[', ']', '"', '\'']));
-    values.filter(|value| !value.is_empty()).map(str::to_owned).collect()
+    let is_only_syntax =
+        |value: &&str| matches!(*value, "" | ">" | ">-" | "|" | "|-" | "null" | "~");
+    values.filter(|value| !is_only_syntax(value)).map(str::to_owned).collect()
 }
 
 pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
@@ -39,7 +44,7 @@ pub(super) fn read(name: &str, front: &str, body: &str) -> Vec<Rule> {
     if paths.iter().any(|glob| matches!(glob.as_str(), "*" | "**" | "**/*")) {
         paths.clear();
     }
-    let always = values(front, &["alwaysApply", "always"]) == ["true"]
+    let always = values(front, &["alwaysApply", "always"]).concat().eq_ignore_ascii_case("true")
         || values(front, &["trigger"]) == ["always_on"];
     let file = name.rsplit(['/', '\\']).next().unwrap_or(name).trim_start_matches('.');
     let stem = file

@@ -32,7 +32,11 @@ pub(super) fn split_front_matter(text: &str) -> Result<(Option<&str>, &str), &'s
     let mut end = 0;
     for line in rest.split_inclusive('\n') {
         if end > 0 && line.trim_end() == "---" {
-            return Ok((Some(&rest[..end]), &rest[end + line.len()..]));
+            let (front, body) = (&rest[..end], &rest[end + line.len()..]);
+            // Without any key, the two lines are only rulers around the first section.
+            let has_key =
+                front.lines().any(|line| !line.starts_with(['#', '-']) && line.contains(':'));
+            return Ok(if has_key { (Some(front), body) } else { (None, text) });
         }
         end += line.len();
     }

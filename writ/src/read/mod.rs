@@ -67,9 +67,17 @@ impl RuleBook {
 
     /// Adds the rules in a file. The format is recognised from its path, `name`, and its content.
     pub fn read(&mut self, name: &str, content: &[u8]) {
+        let not_utf8 = |at: usize| {
+            let line = content[..at].split(|byte| *byte == b'\n').count();
+            vec![Err((line, "this line has another encoding; save the file as UTF-8".to_owned()))]
+        };
         let parsed = match std::str::from_utf8(content) {
-            Ok(text) => parse(name, &plain(text)),
-            Err(error) => vec![Err((1, format!("{error}; save the file as UTF-8")))],
+            // PowerShell's `>>` appends UTF-16, which in English is valid UTF-8 too.
+            Ok(text) => match text.find('\0') {
+                Some(at) => not_utf8(at),
+                None => parse(name, &plain(text)),
+            },
+            Err(error) => not_utf8(error.valid_up_to()),
         };
         for outcome in parsed {
             match outcome {

@@ -27,7 +27,10 @@ struct FrontMatter {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a name, or a list of names in brackets")]
+#[serde(
+    untagged,
+    expecting = "expected a text or a list, with quotes around a number or a text that has `: `"
+)]
 pub(super) enum Names {
     One(String),
     Many(Vec<String>),
@@ -54,7 +57,13 @@ pub(super) fn read(front: &str, body: &str) -> Result<Rule, Fault> {
     }
     let front: FrontMatter = serde_saphyr::from_str(front).map_err(|error| {
         let line = error.location().map_or(1, |at| at.line() as usize);
-        let hint = if front.contains('\u{a0}') { ", which holds a no-break space" } else { "" };
+        let hint = match () {
+            () if front.contains('\u{a0}') => ", which holds a no-break space",
+            () if front.contains(" *") && error.to_string().contains("alias") => {
+                ", and put quotes around a glob that starts with `*`"
+            }
+            () => "",
+        };
         (line, format!("{}; correct the front matter{hint}", error.without_snippet()))
     })?;
     if front.id.is_empty() || front.id.contains(char::is_whitespace) {
