@@ -114,7 +114,7 @@ def test_a_folder_that_the_users_own_settings_no_longer_ignore_is_watched_at_onc
 def test_a_file_that_was_away_only_while_it_was_stamped_is_found_when_it_really_goes(large):
     (large.root / "src/cart.py").rename(large.home / "away")
     settle()
-    spy_on_git(large, f'case "$*" in *status*) mv {large.home}/away src/cart.py 2>/dev/null; esac')
+    spy_on_git(large, f'case "$*" in *status*) mv {large.home}/away src/cart.py 2>/dev/null || true; esac')
     ran(large, python("os.remove('src/cart.py')"))
     assert held(large) == ["src/cart.py"]
 
