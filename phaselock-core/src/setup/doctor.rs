@@ -13,7 +13,7 @@ use super::{container, git_version, hook_checks, ignored, kept_binary, skill};
 use crate::{
     access,
     error::Result,
-    host::{HOOK_MARK, Host},
+    host::Host,
     layout::{CONFIG, SIGNERS},
     lint,
     plan::signing,
@@ -115,10 +115,11 @@ fn missing_pack(project: &Project) -> Option<Diagnosis> {
 }
 
 fn ignored_files(project: &Project) -> Result<Option<Diagnosis>> {
-    let has_hooks =
-        |file: &PathBuf| files::read_source(file).is_some_and(|text| text.contains(HOOK_MARK));
     let settings = Host::wired().map(|(_, wiring)| wiring.file_in(&project.root));
-    let settings: Vec<_> = settings.filter(has_hooks).map(|file| project.relative(&file)).collect();
+    let settings: Vec<_> = settings
+        .filter(|file| hook_checks::has_our_hooks(file))
+        .map(|file| project.relative(&file))
+        .collect();
     let warning = ignored::warning(&project.root, &settings)?;
     Ok(warning.map(|warning| Diagnosis::new("git", Health::Warning, warning)))
 }

@@ -154,7 +154,7 @@ fn try_plugin(
     try_sample_write(project, wiring, &command, repair)
 }
 
-fn has_our_hooks(file: &Path) -> bool {
+pub fn has_our_hooks(file: &Path) -> bool {
     files::read_source(file).is_some_and(|text| settings::mention_our_hooks(&text))
 }
 

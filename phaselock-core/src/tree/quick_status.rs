@@ -45,16 +45,19 @@ struct Head {
 
 struct Survey {
     head: Head,
-    stamps: Vec<u8>,
+    saved: Vec<u8>,
+    head_length: usize,
 }
 
 impl Survey {
     fn load(project: &Project, name: &str) -> Option<Self> {
-        let mut bytes =
-            objects::exists(project, name).then(|| objects::load(project, name))?.ok()?;
-        let end = bytes.iter().position(|byte| *byte == b'\n')?;
-        let stamps = bytes.split_off(end + 1);
-        Some(Self { head: serde_json::from_slice(&bytes).ok()?, stamps })
+        let saved = objects::exists(project, name).then(|| objects::load(project, name))?.ok()?;
+        let head_length = saved.iter().position(|byte| *byte == b'\n')? + 1;
+        Some(Self { head: serde_json::from_slice(&saved[..head_length]).ok()?, saved, head_length })
+    }
+
+    fn stamps(&self) -> &[u8] {
+        &self.saved[self.head_length..]
     }
 
     /// The files that may have changed. None, if git must be asked about everything in any case.
@@ -62,7 +65,7 @@ impl Survey {
         let Head { made, folders, .. } = &self.head;
         let holds =
             self.head.git_files == git_files && now().abs_diff(*made) <= LIFE_IN_MILLISECONDS;
-        holds.then(|| survey::suspects(root, folders, &self.stamps))?
+        holds.then(|| survey::suspects(root, folders, self.stamps()))?
     }
 }
 
@@ -128,7 +131,7 @@ fn new_survey(
     }
     let local = format!("{LOCAL}/");
     let ignored = records.iter().filter_map(|record| record.strip_prefix("! "));
-    let earlier = earlier.map(|it| (&it.head.folders[..], &it.stamps[..])).unwrap_or_default();
+    let earlier = earlier.map(|it| (&it.head.folders[..], it.stamps())).unwrap_or_default();
     let (folders, stamps) =
         survey::take(root, &ignored.chain([&*local]).collect(), since, earlier)?;
     let head = Head { made: now(), git_files, records: records.to_vec(), folders };
